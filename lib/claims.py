@@ -1,0 +1,109 @@
+"""The claim check: compute a verdict from evidence, and hold it against the register."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from lib.evidence import ClaimError, Comparison, certified, numeric, symbolic
+from lib.report import publish
+
+__all__ = ["ClaimError", "certified", "check", "numeric", "register", "symbolic"]
+
+Evidence = Comparison | Sequence[Comparison]
+
+_REGISTER = Path(__file__).with_name("register")
+_REMEDIES = {
+    "conditional": "Under the condition",
+    "slip": "Repaired",
+    "false": "Corrected",
+}
+
+
+def register() -> dict[str, dict[str, str]]:
+    """Every claim by its id, with its place, statement and reported verdict."""
+    claims: dict[str, dict[str, str]] = {}
+    for path in sorted(_REGISTER.glob("*.toml")):
+        claims |= tomllib.loads(path.read_text(encoding="utf-8"))
+    return {
+        claim_id: {field: " ".join(text.split()) for field, text in claim.items()}
+        for claim_id, claim in claims.items()
+    }
+
+
+def check(
+    claim_id: str,
+    *,
+    stated: Evidence,
+    under_condition: Evidence = (),
+    repaired: Evidence = (),
+    corrected: Evidence = (),
+    also: Evidence = (),
+) -> None:
+    """Compute a claim's verdict and show its badge, or raise :class:`ClaimError`.
+
+    The claim *holds* if ``stated`` is true. Otherwise ``stated`` must be false
+    throughout, and one remedy true: ``under_condition`` makes the claim *conditional*,
+    ``repaired`` makes it a *slip*, and ``corrected`` makes it *false*. Whatever the
+    verdict, the supporting comparisons in ``also`` must be true.
+    """
+    claim = register().get(claim_id)
+    if claim is None:
+        raise ClaimError(f"{claim_id} is not in the register of claims")
+    as_stated, support = _listed(stated), _listed(also)
+    offered = zip(_REMEDIES, (under_condition, repaired, corrected), strict=True)
+    remedies = {name: found for name, given in offered if (found := _listed(given))}
+    if not as_stated or len(remedies) > 1:
+        raise ClaimError(f"{claim_id} needs the stated form and at most one remedy")
+
+    verdict, carrying = next(iter(remedies.items()), ("holds", as_stated))
+    expected = [(found, verdict == "holds") for found in as_stated]
+    expected += [(found, True) for found in remedies.get(verdict, []) + support]
+    for found, should_be in expected:
+        if found.true != should_be:
+            raise ClaimError(
+                f"{claim_id} is reported as '{claim['verdict']}', but \"{found.what}\" "
+                f"came out {str(found.true).lower()} ({found.detail})"
+            )
+    if verdict != claim["verdict"]:
+        raise ClaimError(
+            f"{claim_id} is reported as '{claim['verdict']}', but is '{verdict}'"
+        )
+
+    opening = {"holds": "", "slip": "In our copy"}.get(verdict, "As stated")
+    findings = [_finding(opening, found) for found in as_stated]
+    findings += [_finding(_REMEDIES[verdict], c) for c in remedies.get(verdict, [])]
+    findings += [_finding("Also", found) for found in support]
+    evidence = carrying[0].kind
+    heading = (
+        f"**{verdict.capitalize()}** · `{claim_id}` · {claim['place']} · {evidence}"
+    )
+    body = [claim["statement"]]
+    if verdict != "holds":
+        body.append(f"**What is true.** {claim['instead']}")
+    badge = "\n\n".join([heading, *body, "\n".join(findings)])
+    publish(
+        {"text/markdown": "\n".join(f"> {line}" for line in badge.splitlines())},
+        "claim",
+        id=claim_id,
+        evidence=evidence,
+        findings=findings,
+        comparisons=[asdict(found) for found, _ in expected],
+        **claim,
+    )
+
+
+def _listed(evidence: Evidence) -> list[Comparison]:
+    found = list(evidence) if isinstance(evidence, Sequence) else [evidence]
+    if not all(isinstance(comparison, Comparison) for comparison in found):
+        raise TypeError("a check takes symbolic, certified or numeric comparisons")
+    return found
+
+
+def _finding(opening: str, found: Comparison) -> str:
+    """One comparison as an item of a Markdown list."""
+    text = f"{found.what} ({found.kind}; {found.detail})"
+    escaped = re.sub(r"([\\`*_$<\[\]])", r"\\\1", text)
+    mark = "✓" if found.true else "✗"
+    return f"- {mark} *{opening}:* {escaped}" if opening else f"- {mark} {escaped}"

@@ -1,0 +1,144 @@
+"""One figure style for the whole book, and the calls that put a figure on its page."""
+
+import io
+import os
+from base64 import b64encode
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lib.report import publish
+
+
+class Color:
+    """An estimator keeps its colour. The main hues are Okabe and Ito's, darkened."""
+
+    BAYES = "#0072b2"
+    UNBIASED = "#b57500"
+    MINIMAX = "#00835f"
+    CONSTANT = "#9c4a96"
+    MEDIAN = "#1d91a8"
+    FRACTILE = "#b8487f"
+    WINDOW = "#6b7a12"
+    PRINTED = "#cc4a00"
+    INK = "#22272e"
+    MUTED = "#737b85"
+
+
+WIDTH = 5.6  # inches: at this width the lettering can still be read on a phone
+
+plt.rcParams.update(
+    {
+        "axes.edgecolor": Color.MUTED,
+        "axes.labelcolor": Color.INK,
+        "axes.prop_cycle": f"cycler(color={[Color.INK, Color.BAYES, Color.UNBIASED]})",
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "font.family": ["STIXGeneral", "DejaVu Sans"],
+        "font.size": 13,
+        "legend.frameon": False,
+        "lines.linewidth": 1.8,
+        "mathtext.fontset": "stix",
+        "svg.hashsalt": "loss and risk",  # the same bytes at every build
+        "text.color": Color.INK,
+        "xtick.color": Color.MUTED,
+        "xtick.labelcolor": Color.INK,
+        "xtick.labelsize": 12,
+        "ytick.color": Color.MUTED,
+        "ytick.labelcolor": Color.INK,
+        "ytick.labelsize": 12,
+    }
+)
+
+_UNDATED: dict[str, dict[str, None]] = {
+    "svg": {"Date": None, "Creator": None},
+    "pdf": {"CreationDate": None},
+    "png": {},
+}
+
+
+def figure(
+    rows: int = 1, height: float | None = None, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure of the book's width, with one panel or a stack of them."""
+    size = (WIDTH, height or 1.4 + 2.1 * rows)
+    return plt.subplots(rows, figsize=size, layout="constrained", **options)
+
+
+def label(
+    ax: Axes, x: float, y: float, text: str, color: str = Color.INK, **options: Any
+) -> None:
+    """Name a curve where it runs, in its colour."""
+    ax.text(x, y, text, color=color, **options)
+
+
+def show(fig: Figure, name: str, *, caption: str, alt: str) -> None:
+    """Show a figure. The caption gives the conclusion; ``alt`` says what is drawn."""
+    _publish(_settled(fig), name, caption, alt)
+
+
+def slider(
+    draw: Callable[[Any], Figure],
+    name: str,
+    variable: str,
+    *,
+    values: Iterable[float],
+    start: float,
+    caption: str,
+    alt: str,
+) -> None:
+    """Show ``draw(start)``, and on the web page a slider over ``draw(value)``."""
+    values = list(values)
+    if start not in values:
+        raise ValueError(f"start must be one of the values {values}, not {start!r}")
+    still = _settled(draw(start))
+    frames = []
+    for value in values if _building() else []:
+        frame = still if value == start else _placed_like(still, draw(value))
+        frames.append({"value": f"{value:,.7g}", "svg": _encoded(frame, "svg")})
+    control = {"variable": variable, "start": values.index(start), "frames": frames}
+    setting = f"Drawn at {variable} = {start:,.7g}."
+    _publish(still, name, caption, alt, setting, slider=control)
+
+
+def _building() -> bool:
+    """Only the book's build needs vector formats and frames, which are slow to draw."""
+    return "LOSSBOOK_BUILD" in os.environ
+
+
+def _settled(fig: Figure) -> Figure:
+    """Lay a figure out once, for all its formats."""
+    plt.close(fig)
+    fig.draw_without_rendering()
+    fig.set_layout_engine(None)
+    return fig
+
+
+def _placed_like(still: Figure, frame: Figure) -> Figure:
+    """Keep a frame's panels where the still figure has them."""
+    plt.close(frame)
+    frame.set_layout_engine(None)
+    for ax, model in zip(frame.axes, still.axes, strict=True):
+        ax.set_position(model.get_position(original=True))
+    return frame
+
+
+def _encoded(fig: Figure, extension: str) -> str:
+    buffer = io.BytesIO()
+    fig.savefig(buffer, format=extension, dpi=160, metadata=_UNDATED[extension])
+    return b64encode(buffer.getvalue()).decode("ascii")
+
+
+def _publish(
+    fig: Figure, name: str, caption: str, alt: str, setting: str = "", **more: Any
+) -> None:
+    if not (caption.strip() and alt.strip()):
+        raise ValueError(f"the figure {name} needs a caption and alt text")
+    extensions = ["svg", "pdf"] if _building() else []
+    files = {extension: _encoded(fig, extension) for extension in extensions}
+    record = {"name": name, "caption": caption, "alt": alt, "files": files, **more}
+    publish({"image/png": _encoded(fig, "png")}, "figure", **record)
+    publish({"text/markdown": f"{caption} {setting}".strip()}, "caption", name=name)
