@@ -1,0 +1,180 @@
+"""Sums over counts, in bounded memory."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from lib.arguments import Array, Index, NoAnswerError, refuse
+from lib.losses import Loss
+from lib.rules import Rule
+
+MOST_TERMS = 10**9  # in a sum that is taken piece by piece
+MOST_DECISIONS = 3 * 10**7  # held in memory at once
+_BLOCK = 2**14  # numbers in a table that stays in the processor's cache
+_DROPPED = 1e-11  # the share of a risk that may lie outside its window
+_ALL = 745.0  # minus the log of the least positive float
+
+
+def require_few(count: float, most: int, name: str, value: float) -> None:
+    """Refuse a sum of more than `most` terms, blaming the argument `name`."""
+    if count > most:
+        refuse(name, value, f"small enough to need at most {most:,} terms in a sum")
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Binomial counts out of `n`, or if not `bounded` Poisson counts of mean n θ."""
+
+    n: float
+    bounded: bool
+
+    def window(self, theta: Array, rarity: Array | float) -> tuple[Array, Array]:
+        """Return counts beyond each of which lies a mass of at most exp(−rarity)."""
+        mean = self.n * theta
+        variance = mean * (1 - theta) if self.bounded else mean
+        # Bernstein's inequality.
+        radius = rarity / 3 + np.sqrt(rarity * (rarity / 9 + 2 * variance))
+        radius *= variance > 0
+        top = self.n if self.bounded else np.inf
+        return np.maximum(np.floor(mean - radius), 0), np.minimum(
+            np.ceil(mean + radius), top
+        )
+
+    def relative_masses(self, theta: Array, x: Array) -> Array:
+        """Return for each θ numbers in proportion to the probabilities of a run of x.
+
+        Running ratios give the shape, and each θ tilts it. θ is inside its range.
+        """
+        ratios = (self.n - x[:-1] if self.bounded else self.n) / x[1:]
+        odds = theta / (1 - theta) if self.bounded else theta
+        pivot = ratios[ratios.size // 2]
+        shape = np.zeros(x.size)
+        np.cumsum(np.log(ratios / pivot), out=shape[1:])
+        tilt = np.log(odds * pivot)
+        mode = np.minimum(np.floor((self.n + self.bounded) * theta), x[-1]) - x[0]
+        top = shape[mode.astype(np.intp)] + tilt * mode
+        lines, columns = np.ones((theta.size, 3)), np.ones((3, x.size))
+        lines[:, 0], lines[:, 1], columns[0], columns[2] = tilt, -top, x - x[0], shape
+        logs = lines @ columns
+        # Scaled up, and floored, so that no slow subnormal number arises.
+        return np.exp(logs, out=logs)
+
+
+def _blocks(low: Array, high: Array) -> Iterator[tuple[slice, float, float]]:
+    """Group neighbouring windows, so that one table serves each group."""
+    start = 0
+    while start < low.size:
+        most = 1 + int(_BLOCK // (high[start] - low[start] + 1))
+        lows = np.minimum.accumulate(low[start : start + most])
+        highs = np.maximum.accumulate(high[start : start + most])
+        count = max(
+            1, int(((highs - lows) * np.arange(1, lows.size + 1)).searchsorted(_BLOCK))
+        )
+        yield slice(start, start + count), lows[count - 1], highs[count - 1]
+        start += count
+
+
+def _largest_loss(loss: Loss, theta: Array, decisions: Array) -> Array:
+    """Return a bound on |loss| for each θ. It is infinite only if some loss is."""
+    bound = loss.bound(theta, decisions)
+    rows = np.flatnonzero(~np.isfinite(bound))
+    bound[rows], start = 0, 0
+    while rows.size and start < decisions.shape[1]:
+        stop = start + 1 + 4 * _BLOCK // rows.size
+        values = loss.value(theta[rows, None], decisions[:, None, start:stop])
+        bound[rows] = np.maximum(bound[rows], abs(values).max(axis=1))
+        rows, start = rows[np.isfinite(bound[rows])], stop
+    return bound
+
+
+def _needed(counts: Counts, theta: Array, rule: Rule) -> Array:
+    """Return the counts at which to ask the rule, given sorted θ."""
+    if counts.bounded and (counts.n < 100 or not rule.finite):
+        require_few(counts.n, MOST_DECISIONS, "n", counts.n)
+        return np.arange(counts.n + 1)
+    low, high = counts.window(np.r_[0, theta], _ALL)
+    low, high = np.minimum.accumulate(low[::-1])[::-1], np.maximum.accumulate(high)
+    low[1:] = np.maximum(low[1:], high[:-1] + 1)
+    require_few(
+        (high - low + 1).sum(), MOST_DECISIONS, "n * theta", counts.n * theta[-1]
+    )
+    return np.concatenate([np.arange(a, b + 1) for a, b in zip(low, high, strict=True)])
+
+
+def count_risk(counts: Counts, loss: Loss, rule: Rule, theta: Array) -> Array:
+    """Return the risk at each θ, summing over as few counts as its accuracy allows."""
+    result = np.empty(theta.size)
+    certain = (theta == 0) | (counts.bounded & (theta == 1))
+    if certain.any():
+        result[certain] = loss.value(theta[certain], rule(counts.n * theta[certain]))
+    rows = np.flatnonzero(~certain)
+    if rows.size:
+        rows = rows[theta[rows].argsort()]
+        result[rows] = _interior_risk(counts, loss, rule, theta[rows])
+    return result
+
+
+def _interior_risk(counts: Counts, loss: Loss, rule: Rule, theta: Array) -> Array:
+    x = _needed(counts, theta, rule)
+    decisions = rule(x)
+    result = _largest_loss(loss, theta, decisions)
+    rows: Index = np.flatnonzero(np.isfinite(result))
+    log_bound, rarity = np.log(result / _DROPPED), np.full(theta.size, 38.0)
+    while rows.size:
+        for block, low, high in _blocks(*counts.window(theta[rows], rarity[rows])):
+            run = slice(x.searchsorted(low), x.searchsorted(high) + 1)
+            truth = theta[rows[block]]
+            masses = counts.relative_masses(truth, x[run])
+            values = loss.value(truth[:, None], decisions[:, None, run])
+            result[rows[block]] = np.vecdot(masses, values) / masses.sum(axis=1)
+        # Widen a window while the mass outside it, times the bound, could matter.
+        needed = np.minimum(log_bound[rows] - np.log(abs(result[rows])), _ALL)
+        rows, needed = rows[needed > rarity[rows]], needed[needed > rarity[rows]]
+        rarity[rows] = np.minimum(needed + 1, _ALL)
+    return result
+
+
+def sum_terms(
+    log_pmf: Callable[[Array], Array],
+    f: Callable[[Array], Array],
+    low: float,
+    high: float,
+) -> Array:
+    """Return the sum of pmf × each line of `f`, from `low` to `high`."""
+    total: Array | float = 0.0
+    for start in range(int(low), int(high) + 1, 4 * _BLOCK):
+        x = np.arange(start, min(start + 4 * _BLOCK, high + 1), dtype=float)
+        values = f(x)
+        part = values @ np.exp(log_pmf(x))
+        if not np.isfinite(part).all():  # An infinite value counts, however improbable.
+            part = np.where(np.isinf(values), values, values * np.exp(log_pmf(x))).sum(
+                axis=1
+            )
+        total = total + part
+    return np.asarray(total)
+
+
+def sum_light_tail(
+    log_pmf: Callable[[Array], Array],
+    f: Callable[[Array], Array],
+    mean: float,
+    sd: float,
+) -> Array:
+    """Return the sum of pmf × each line of `f` over all counts, for a geometric tail."""
+    high = np.ceil(mean + 8 * sd + 32)
+    total = sum_terms(log_pmf, f, 0, high)
+    while np.isfinite(total).all():
+        low, high = high + 1, np.ceil(high + max(4 * sd + 32, (high - mean) / 2))
+        if high > MOST_TERMS:
+            raise NoAnswerError(
+                f"convergence is not established within {MOST_TERMS:,} terms"
+            )
+        part = sum_terms(log_pmf, f, low, high)
+        total = total + part
+        log_rest = log_pmf(np.array([high]))[0] + np.log(high)
+        # Stop once neither the last terms nor a loss of 1 beyond them would matter.
+        rare = log_rest < max(-_ALL, np.log(1e-3 * _DROPPED * min(1, abs(total).max())))
+        if rare and (abs(part) <= 1e-3 * _DROPPED * abs(total)).all():
+            break
+    return total

@@ -1,0 +1,142 @@
+"""Find where a distribution on evenly spaced values has its mass, and sum over it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lib.arguments import Array, Index, NoAnswerError
+from lib.counts import MOST_DECISIONS
+from lib.distributions import Atoms
+from lib.quadrature import UNDERFLOW, Integral, Mesh, provisional
+
+_TABLE = 2**18  # entries in one batch of atoms
+_HEAVY = 2**16  # atoms kept of a tail that never becomes negligible
+_EXACT = 1024  # terms added one by one at each end of a long sum
+_STENCIL = np.arange(-2.0, 4.0)
+
+
+def lattices(
+    log_mass: Callable[[Array, Index], Array], count: int, grid: Array, *, listed: bool
+) -> Iterator[tuple[Index, Atoms]]:
+    """Yield batches of atoms for `count` distributions, each with its rows.
+
+    `log_mass` gives a table, with a line for each row. If `listed`, `grid` holds
+    every value. If not, it samples a lattice of spacing 1 from end to end.
+    """
+    size = max(1, _TABLE // grid.size)
+    pending = [
+        (np.arange(start, min(start + size, count)), grid)
+        for start in range(0, count, size)
+    ]
+    while pending:
+        rows, points = pending.pop()
+        table = log_mass(points, rows)
+        if listed or points[-1] - points[0] < points.size:
+            yield rows, Atoms(points, table)
+            continue
+        alive = table > table.max(axis=1, keepdims=True) + UNDERFLOW
+        kept = np.flatnonzero(alive.any(axis=0) | (points == points[0]) * ~alive.any())
+        inside = points[max(kept[0] - 1, 0) : kept[-1] + 2]
+        low, high = inside[0], inside[-1]
+        if (high - low + 1) * rows.size <= _TABLE:
+            pending.append((rows, np.arange(low, high + 0.5)))
+        elif high - low < (points[-1] - points[0]) / 2:
+            finer = low + np.round(np.linspace(0, high - low, 65))
+            pending.append((rows, np.union1d(inside, finer)))
+        elif rows.size > 1:
+            pending += [(half, points) for half in np.array_split(rows, 2)]
+        elif high - low <= MOST_DECISIONS:
+            pending.append((rows, np.arange(low, high + 0.5)))
+        elif points[table.argmax()] - low < _HEAVY / 64:
+            values = low + np.arange(_HEAVY)
+            yield rows, Atoms(values, log_mass(values, rows), endless=True)
+        else:
+            raise NoAnswerError(
+                "convergence is not established: a discrete distribution is spread "
+                f"over more than {MOST_DECISIONS:,} values"
+            )
+
+
+def sum_smooth_terms(
+    log_pmf: Callable[[Array], Array],
+    f: Callable[[Array], Array],
+    low: float,
+    high: float,
+    marks: Array,
+    floor: float,
+) -> Array:
+    """Return the sums of pmf and of pmf × each line of `f`, where terms are costly.
+
+    The ends of the range are added term by term. The rest is the integral of a
+    curve through the terms, which equals their sum and needs few of them.
+    """
+    known: dict[float, Array] = {}
+
+    def terms(x: Array) -> Array:
+        new = np.array(sorted(set(x.tolist()) - known.keys()))
+        mass = np.exp(log_pmf(new))
+        values = f(new[mass > 0])
+        table = np.zeros((1 + len(values), new.size))
+        table[0], table[1:, mass > 0] = mass, values * mass[mass > 0]
+        known.update(zip(new.tolist(), table.T, strict=True))
+        return (
+            np.array([known[value] for value in x.tolist()]).reshape(-1, len(table)).T
+        )
+
+    if high - low <= 4 * _EXACT:
+        return np.asarray(terms(np.arange(low, high + 0.5)).sum(axis=1))
+    first, last = low + _EXACT, high - _EXACT
+    ends = np.r_[low + np.arange(_EXACT), high - np.arange(_EXACT)]
+    with provisional():
+        exact = terms(ends[np.isfinite(ends)]).sum(axis=1)
+    if not np.isfinite(exact).all():
+        return np.asarray(exact)
+
+    def curve(t: Array, row: Index) -> Array:
+        """Interpolate by Lagrange's formula, in which each term has area 1."""
+        x = np.floor(t)[:, None] + _STENCIL
+        inside = (x >= first) & (x <= last)
+        table = np.zeros((exact.size, *x.shape))
+        table[:, inside] = terms(x[inside])
+        basis = np.vander(t % 1, _STENCIL.size) @ np.linalg.inv(np.vander(_STENCIL))
+        result = (table * basis).sum(axis=2)
+        return np.asarray(result + exact[:, None] * unit(t))
+
+    # The exact part is spread over a density of its own, and so sets the scale of errors.
+    centre = float(np.clip(np.median(marks), first, last))
+    width = max(float(np.subtract(*np.quantile(marks, [0.7, 0.3]))), _EXACT)
+    start = first - 3 if np.isfinite(first) else centre
+
+    def unit(t: Array) -> Array:
+        return 1.0 * ((t > start) & (t < start + 1))
+
+    joins = np.r_[first + np.arange(-3, 4), last + np.arange(-3, 4), start, start + 1]
+    mesh = Mesh.build(
+        np.array([[first - 4, last + 4]]),
+        np.array([centre]),
+        np.array([width]),
+        np.r_[
+            joins, marks[:: 1 + marks.size // 24], centre + width * 4.0 ** np.arange(4)
+        ][None],
+        reach=(12, 8),
+    )
+    return plain_integral(curve, replace(mesh, noise=1e-4), floor)
+
+
+def plain_integral(
+    f: Callable[[Array, Index], Array], mesh: Mesh, floor: float
+) -> Array:
+    """Integrate each line of `f` over a one-row mesh, with no density."""
+    centre, width = mesh.anchors[0, 0], _EXACT
+
+    def log_pdf(t: Array, row: Index) -> Array:
+        return -np.log1p(((t - centre) / width) ** 2)
+
+    def ratio(t: Array, row: Index) -> Array:
+        values = f(t, row) * np.exp(-log_pdf(t, row))
+        return np.roll(values, 0, axis=0)[[1, 0, *range(2, len(values))]]
+
+    integral = Integral(log_pdf, ratio, mesh, floor=floor)
+    sums = integral.means[:, 0] * np.exp(integral.log_mass[0])
+    return np.asarray(sums[[1, 0, *range(2, len(sums))]])

@@ -1,0 +1,253 @@
+"""What the verbs need of a model, and the three conjugate families."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lib.arguments import Array, Index, number, positive, quiet, refuse, whole, within
+from lib.counts import (
+    MOST_TERMS,
+    Counts,
+    count_risk,
+    require_few,
+    sum_light_tail,
+    sum_terms,
+)
+from lib.distributions import Atoms, Density, Distribution
+from lib.families import Beta, Gamma, Normal
+from lib.logprob import log_beta_binomial, log_gamma_poisson
+from lib.losses import Loss
+from lib.posterior import ContinuousPosterior, DiscretePosterior
+from lib.rules import Rule
+
+# Batches of distributions, each with the positions of its rows in some array.
+Batches: TypeAlias = Iterator[tuple[Index | slice, Distribution]]
+Summand: TypeAlias = Callable[[Array], Array]
+
+
+class BaseModel(ABC):
+    """A prior and a sampling distribution."""
+
+    @abstractmethod
+    def check_x(self, x: object) -> Array:
+        """Return `x` as an array, if all of it could be observed."""
+
+    @abstractmethod
+    def posteriors(self, x: Array) -> Batches:
+        """Yield the posteriors of a flat array of x."""
+
+    @abstractmethod
+    def log_predictive(self, x: Array) -> Array:
+        """Return log m(x) for a flat array of x."""
+
+    @abstractmethod
+    def over_x(self, f: Summand, floor: float = 0.0) -> Array:
+        """Return the predictive mean of each line of `f`. See `Integral` for `floor`."""
+
+    @abstractmethod
+    def check_theta(self, theta: object) -> Array:
+        """Return `theta` as an array, if all of it is in range."""
+
+    @abstractmethod
+    def risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
+        """Return the risk at a flat array of θ."""
+
+    @quiet
+    def posterior(self, x: float) -> Any:
+        """Return the distribution of θ given one observation `x`.
+
+        It has SciPy's ``pdf`` (``pmf`` if θ is discrete), ``cdf``, ``sf``, ``ppf``,
+        ``median``, ``mean``, ``var`` and ``std``.
+        """
+        observed = self.check_x(x)
+        if observed.ndim:
+            refuse("x", x, "a single observation")
+        ((_, batch),) = self.posteriors(observed.reshape(1))
+        return (DiscretePosterior if isinstance(batch, Atoms) else ContinuousPosterior)(
+            batch
+        )
+
+    @quiet
+    def predictive(self, x: ArrayLike) -> Any:
+        """Return Lee's m(x): the probability, or density, of `x` before it is seen."""
+        observed = self.check_x(x)
+        return np.exp(self.log_predictive(observed.ravel())).reshape(observed.shape)[()]
+
+    def _set(self, **checked: float) -> None:
+        """Replace the fields of a frozen model by their checked values."""
+        vars(self).update(checked)
+
+
+def density_risk(
+    sampling: Density, loss: Loss, rule: Rule, theta: Array
+) -> tuple[Array, Array]:
+    """Return the risk at each θ, and the log of the mass that the integral found."""
+    cuts = loss.kinks(theta)
+    if cuts is not None:
+        cuts = sampling.crossings(lambda x, row: rule(x)[0], cuts)
+    integral = sampling.integrate(lambda x, row: loss.value(theta[row], rule(x)), cuts)
+    return integral.means[0], integral.log_mass
+
+
+def pieces(count: int, size: int) -> Iterator[slice]:
+    """Cut range(count) into slices of at most `size`."""
+    return (slice(start, start + size) for start in range(0, count, size))
+
+
+@dataclass(frozen=True)
+class BetaBinomial(BaseModel):
+    """Successes in n trials, under a beta prior."""
+
+    n: int
+    alpha: float
+    beta: float
+
+    def __post_init__(self) -> None:
+        allowed = "a finite number, at least 0"
+        self._set(
+            n=whole("n", self.n, 1),
+            alpha=number("alpha", self.alpha, allowed, lambda v: v >= 0),
+            beta=number("beta", self.beta, allowed, lambda v: v >= 0),
+        )
+
+    def check_x(self, x: object) -> Array:
+        return within("x", x, 0, float(self.n), counts=True)
+
+    def check_theta(self, theta: object) -> Array:
+        return within("theta", theta, 0, 1)
+
+    def posteriors(self, x: Array) -> Batches:
+        a, b = x + self.alpha, (float(self.n) - x) + self.beta
+        if self.alpha and self.beta:
+            yield slice(None), Beta(a, b)
+            return
+        if (rows := np.flatnonzero((a > 0) & (b > 0))).size:
+            yield rows, Beta(a[rows], b[rows])
+        for end, shape in ((0.0, a), (1.0, b)):
+            if (rows := np.flatnonzero(shape == 0)).size:
+                yield rows, Atoms.point(end, rows.size)
+
+    def _require_proper(self) -> None:
+        if not (self.alpha and self.beta):
+            raise ValueError(
+                f"the prior is improper (alpha = {self.alpha:g}, beta = {self.beta:g}): "
+                "a predictive, a Bayes risk or a regret needs both above 0"
+            )
+
+    def log_predictive(self, x: Array) -> Array:
+        self._require_proper()
+        return log_beta_binomial(x, float(self.n), self.alpha, self.beta)
+
+    def over_x(self, f: Summand, floor: float = 0.0) -> Array:
+        self._require_proper()
+        require_few(self.n, MOST_TERMS // 10, "n", self.n)
+        return sum_terms(self.log_predictive, f, 0, self.n)
+
+    def risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
+        return count_risk(Counts(float(self.n), bounded=True), loss, rule, theta)
+
+
+@dataclass(frozen=True)
+class GammaPoisson(BaseModel):
+    """The total of n Poisson counts, under a gamma prior."""
+
+    n: int
+    shape: float
+    rate: float
+
+    def __post_init__(self) -> None:
+        self._set(
+            n=whole("n", self.n, 1),
+            shape=positive("shape", self.shape),
+            rate=positive("rate", self.rate),
+        )
+
+    def check_x(self, x: object) -> Array:
+        return within("x", x, 0, counts=True)
+
+    def check_theta(self, theta: object) -> Array:
+        return within("theta", theta, 0)
+
+    def posteriors(self, x: Array) -> Batches:
+        yield slice(None), Gamma(x + self.shape, np.full(x.size, self.n + self.rate))
+
+    def log_predictive(self, x: Array) -> Array:
+        return log_gamma_poisson(x, float(self.n), self.shape, self.rate)
+
+    def over_x(self, f: Summand, floor: float = 0.0) -> Array:
+        scale = self.n / self.rate
+        mean, sd = self.shape * scale, np.sqrt(self.shape * scale * (1 + scale))
+        require_few(mean + 12 * sd + 50 * scale, MOST_TERMS, "n / rate", scale)
+        return sum_light_tail(self.log_predictive, f, mean, sd)
+
+    def risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
+        return count_risk(Counts(float(self.n), bounded=False), loss, rule, theta)
+
+
+@dataclass(frozen=True)
+class NormalNormal(BaseModel):
+    """The mean of n normal observations, under a normal prior."""
+
+    n: int
+    sigma: float
+    mean: float
+    sd: float
+
+    def __post_init__(self) -> None:
+        self._set(
+            n=whole("n", self.n, 1),
+            sigma=positive("sigma", self.sigma),
+            mean=number("mean", self.mean),
+            sd=positive("sd", self.sd),
+        )
+
+    @property
+    def _error(self) -> float:
+        """Return the standard deviation of x given θ."""
+        return float(self.sigma / np.sqrt(float(self.n)))
+
+    @property
+    def _spread(self) -> float:
+        """Return the standard deviation of x."""
+        return float(np.hypot(self._error, self.sd))
+
+    def check_x(self, x: object) -> Array:
+        return within("x", x)
+
+    def check_theta(self, theta: object) -> Array:
+        return within("theta", theta)
+
+    def posteriors(self, x: Array) -> Batches:
+        data, prior = self.sd / self._spread, self._error / self._spread
+        centre = data**2 * x + prior**2 * self.mean
+        yield slice(None), Normal(centre, np.full(x.size, data * self._error))
+
+    def log_predictive(self, x: Array) -> Array:
+        return np.log(
+            Normal(np.array([self.mean]), np.array([self._spread])).density(x)
+        )
+
+    def _observations(self, centre: Array, sd: float) -> Density:
+        """Return distributions of x, with panels fine enough to notice a rule's jumps."""
+        even = centre[:, None] + sd * np.arange(-39, 40, 1.5)
+        # Rules that threshold or shrink change near 0 or the prior mean, on x's own scale.
+        steps = self._error * np.array([-8, -2, -0.125, -0.002, 0, 0.002, 0.125, 2, 8])
+        special = np.tile(np.r_[steps, self.mean + steps], (centre.size, 1))
+        return Normal(centre, np.full(centre.size, sd)).as_density(
+            np.hstack([even, special])
+        )
+
+    def over_x(self, f: Summand, floor: float = 0.0) -> Array:
+        predictive = self._observations(np.array([self.mean]), self._spread)
+        return predictive.integrate(lambda x, row: f(x), floor=floor).means[:, 0]
+
+    def risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
+        result = np.empty(theta.size)
+        for rows in pieces(theta.size, 128):
+            sampling = self._observations(theta[rows], self._error)
+            result[rows] = density_risk(sampling, loss, rule, theta[rows])[0]
+        return result

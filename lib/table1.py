@@ -1,0 +1,40 @@
+"""The end-points of Rukhin's Table 1."""
+
+import numpy as np
+from scipy import optimize
+
+from lib.arguments import quiet, whole
+from lib.counts import MOST_TERMS, Counts, require_few
+
+
+def _risk_difference(theta: float, n: float) -> float:
+    """Return R(θ, δ_m, γ_m) − R(θ, δ_m, γ₁), in units of √γ₁.
+
+    The risks agree in all but their last few digits when n is large, so the losses
+    are subtracted by algebra first. With r = √(γ_m/γ₁) they differ by
+    (r − 1)(1 − W/(γ₁ r)).
+    """
+    counts, truth, s = Counts(n, bounded=True), np.array([theta]), np.sqrt(n)
+    low, high = counts.window(truth, 60.0)
+    x = np.arange(low[0], high[0] + 1)
+    masses = counts.relative_masses(truth, x)[0] if theta else np.ones(1)
+    r_squared_less_1 = (s - (2 * x - n) ** 2 / n) / (n + s + 1)
+    r = np.sqrt(1 + r_squared_less_1)
+    scaled_loss = (2 * (x - n * theta) + s * (1 - 2 * theta)) ** 2 / n
+    return float(
+        masses @ (r_squared_less_1 / (r + 1) * (1 - scaled_loss / r)) / masses.sum()
+    )
+
+
+@quiet
+def crossings(n: int) -> tuple[float, float]:
+    """Return the two end-points of Table 1."""
+    size = float(whole("n", n, 2))
+    require_few(size, MOST_TERMS, "n", n)
+    # γ_m gains most near √n (2θ − 1)² = 5; the 5 below keeps θ inside for small n.
+    inside = (1 - np.sqrt(5 / (np.sqrt(size) + 5))) / 2
+    lower, upper = (
+        float(optimize.brentq(_risk_difference, inside, end, args=(size,), xtol=1e-15))
+        for end in (0.0, 0.5)
+    )
+    return lower, upper
