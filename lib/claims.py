@@ -1,4 +1,4 @@
-"""The claim check: compute a verdict from evidence, and hold it against the register."""
+"""The claim check: a verdict computed from evidence, held against the register."""
 
 import re
 import tomllib

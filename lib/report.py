@@ -10,7 +10,7 @@ _HIDDEN = "application/papermill.record/"
 
 
 def publish(data: dict[str, str], kind: str, **record: Any) -> None:
-    """Show ``data`` in Jupyter, with a record beside it for the book's build to read."""
+    """Show ``data`` in Jupyter, with a record beside it for the book's build."""
     _display(data, {"lossbook": {"kind": kind, **record}})
 
 

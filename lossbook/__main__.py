@@ -1,0 +1,3 @@
+from lossbook.cli import main
+
+main()

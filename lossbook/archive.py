@@ -1,0 +1,52 @@
+"""The kit that readers download: notebooks, worksheets, `lib`, and what they need."""
+
+import io
+from collections.abc import Mapping
+from importlib.metadata import requires
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from packaging.requirements import Requirement
+
+from lossbook.source import Book
+
+ARCHIVE = "loss-and-risk.zip"
+_IMPORTED = {"ipython", "matplotlib", "mpmath", "numpy", "scipy", "sympy"}
+_README = """\
+# Loss and Risk, Reproduced: notebooks and worksheets
+
+With Python 3.11 or later, in this folder:
+
+    python -m pip install jupyterlab -r requirements.txt
+    python -m jupyterlab
+
+Begin with notebooks/primer.ipynb. The worksheets are the same chapters, with room to
+answer in place of the solutions. Keep the folder lib where it is: the notebooks import it.
+"""
+
+
+def kit(book: Book, handouts: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The handouts with all that it takes to run them."""
+    needs = [line for line in requires("lossbook") or [] if _is_imported(line)]
+    licences = {path.name: path.read_bytes() for path in book.root.glob("LICENSE*")}
+    return {
+        "README.md": _README.encode(),
+        "requirements.txt": "".join(f"{line}\n" for line in needs).encode(),
+        **licences,
+        **book.lib_files(),
+        **handouts,
+    }
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """An archive with one top folder, and no dates, so that its bytes are repeatable."""
+    buffer = io.BytesIO()
+    with ZipFile(buffer, "w") as archive:
+        for name, content in sorted(files.items()):
+            entry = ZipInfo(f"{ARCHIVE.removesuffix('.zip')}/{name}")
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, content, ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def _is_imported(line: str) -> bool:
+    return Requirement(line).name in _IMPORTED

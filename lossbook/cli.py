@@ -1,0 +1,131 @@
+"""The ``lossbook`` command. Each part is imported when needed, to keep it quick."""
+
+import signal
+import sys
+from pathlib import Path
+
+import click
+
+from lossbook import BookError
+from lossbook.parameters import declared, read_file, read_values
+from lossbook.source import Book
+
+out_option = click.option(
+    "--out",
+    default="_build",
+    show_default=True,
+    metavar="DIR",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    help="The folder for the results.",
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="lossbook")
+def lossbook() -> None:
+    """Run, read and print the book Loss and Risk, Reproduced."""
+
+
+@lossbook.command()
+@out_option
+def build(out: Path) -> None:
+    """Run every notebook that has changed, then build the site."""
+    from lossbook.build import build
+
+    print(f"The site is at {build(Book.find(), out)}")
+
+
+@lossbook.command()
+@click.argument("chapter")
+@click.option(
+    "-p",
+    "--parameter",
+    "pairs",
+    nargs=2,
+    multiple=True,
+    metavar="NAME VALUE",
+    help="Set a parameter. This overrides a file.",
+)
+@click.option(
+    "-f",
+    "--parameters-file",
+    "files",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A YAML file of lines like 'n: 100'.",
+)
+@out_option
+def run(
+    chapter: str, pairs: list[tuple[str, str]], files: list[Path], out: Path
+) -> None:
+    """Run one chapter, such as rukhin/table-1, with other parameters."""
+    book = Book.find()
+    page = book.chapter(chapter)
+    from_files = [pair for file in files for pair in read_file(file)]
+    values = read_values(page, [*from_files, *pairs])
+
+    from lossbook.build import run_chapter
+
+    settings = ", ".join(f"{name} = {value}" for name, value in values.items())
+    print(f"Running {page.name} with {settings or 'its defaults'}", flush=True)
+    print(f"The notebook is at {run_chapter(book, page, values, out)}")
+
+
+@lossbook.command("list")
+def list_chapters() -> None:
+    """List the chapters, with their parameters and defaults."""
+    for name, page in Book.find().chapters.items():
+        print(name)
+        for parameter in declared(page).values():
+            print(f"    {parameter.declaration(parameter.default)}")
+
+
+@lossbook.command()
+@out_option
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
+def serve(out: Path, port: int) -> None:
+    """Bring the site up to date, and serve it to this machine only."""
+    from lossbook.build import build
+    from lossbook.serve import serve
+
+    serve(build(Book.find(), out).parent, port)
+
+
+@lossbook.command(context_settings={"ignore_unknown_options": True})
+@out_option
+@click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
+def lab(out: Path, jupyter_options: list[str]) -> None:
+    """Bring the notebooks up to date, and open them in JupyterLab."""
+    from lossbook.build import build
+    from lossbook.serve import lab
+
+    book = Book.find()
+    build(book, out)
+    sys.exit(lab(book, out, jupyter_options))
+
+
+@lossbook.command()
+@out_option
+def pdf(out: Path) -> None:
+    """Print the whole book, with Chromium or Chrome."""
+    from lossbook.pdf import print_book
+
+    print(f"The PDF is at {print_book(Book.find(), out)}")
+
+
+def main() -> None:
+    # A request to terminate cleans up just as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A console that cannot show a Greek letter must not end the run.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        lossbook(prog_name="lossbook", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        print(error.format_message())
+    except click.UsageError as error:
+        sys.exit(f"error: {error.format_message()} See lossbook --help.")
+    except (BookError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except click.Abort:
+        print("Interrupted. Earlier results are as they were.", file=sys.stderr)
+        sys.exit(130)

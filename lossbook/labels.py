@@ -1,0 +1,98 @@
+"""What each label of the book is called: "(2.1)", "Lemma 5.1", "Exercise 12".
+
+The site and the plain notebooks both take their numbers from here, so they agree.
+"""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from string import ascii_lowercase
+
+from pybtex.database import parse_file
+
+from lossbook import BookError
+from lossbook.blocks import EQUATION_END, blocks
+from lossbook.source import Book, Page
+
+_PAPERS_OWN = re.compile(r"(?:eq-)?(?:rukhin|lee)-(?:[a-z]+-)?(\d[\d.]*)")
+_SECTION = re.compile(r"^\(([\w.-]+)\)=\n+#+ (.+)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Label:
+    page: str
+    text: str
+    number: str = ""
+
+
+def labels_of(book: Book) -> dict[str, Label]:
+    """Every label, citation key and page (as ``/book/name``), with what it is called."""
+    labels = dict(_citations(book))
+    counts: Counter[str] = Counter()
+    for page in book.pages.values():
+        title = re.search(r"^# (.+)", page.text, re.MULTILINE)
+        labels[f"/book/{page.name}"] = Label(
+            page.name, title[1] if title else page.name
+        )
+        for label, heading in _SECTION.findall(page.text):
+            labels[label] = Label(page.name, heading)
+        counts["equation"] = 0
+        for kind, label in _numbered(page):
+            if label in labels:
+                other = labels[label].page
+                raise BookError(f"{page.name}: {other} already has the label {label}")
+            if own := _PAPERS_OWN.fullmatch(label):
+                number = own[1]
+            else:
+                counts[kind] += 1
+                number = _letters(counts[kind]) if kind == "equation" else counts[kind]
+            text = f"({number})" if kind == "equation" else f"{kind.title()} {number}"
+            labels[label] = Label(page.name, text, str(number))
+    return labels
+
+
+def _numbered(page: Page) -> Iterator[tuple[str, str]]:
+    """The kind and label of all that a page numbers, in order."""
+    for cell in page.notebook().cells:
+        if cell.cell_type == "markdown":
+            yield from _in_markdown(cell.source)
+        else:
+            yield from (("figure", f"fig-{name}") for name in _figures(cell.source))
+
+
+def _in_markdown(text: str) -> Iterator[tuple[str, str]]:
+    for block in blocks(text):
+        if block.kind == "":
+            yield from (("equation", name) for name in EQUATION_END.findall(block.body))
+        elif block.kind != "code":
+            if block.label:
+                yield block.kind.removeprefix("prf:"), block.label
+            yield from _in_markdown(block.body)
+
+
+def _figures(code: str) -> Iterator[str]:
+    try:
+        statements = ast.parse(code).body
+    except SyntaxError:  # the run reports it, with the cell
+        return
+    for statement in statements:
+        match statement:
+            case ast.Expr(
+                ast.Call(ast.Name("show" | "slider"), [_, ast.Constant(str(name)), *_])
+            ):
+                yield name
+
+
+def _letters(count: int) -> str:
+    """a, b, … z, aa, bb, …"""
+    rounds, position = divmod(count - 1, len(ascii_lowercase))
+    return ascii_lowercase[position] * (rounds + 1)
+
+
+def _citations(book: Book) -> Iterator[tuple[str, Label]]:
+    for path in (book.root / "book").glob("*.bib"):
+        for key, entry in parse_file(path, encoding="utf-8").entries.items():
+            names = " and ".join(p.last_names[0] for p in entry.persons["author"])
+            yield key, Label("", f"{names} ({entry.fields.get('year', 'no date')})")

@@ -1,0 +1,181 @@
+"""An executed page as a plain notebook, a worksheet, or the instructor's solutions."""
+
+import ast
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import nbformat
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from lossbook import BookError
+from lossbook.blocks import Block, blocks
+from lossbook.labels import labels_of
+from lossbook.markup import Plain
+from lossbook.records import record_of, records
+from lossbook.source import INSTRUCTOR, Book
+
+_FIND_LIB = """\
+# Find the book's own module, lib, in this folder or one above it.
+import sys
+from pathlib import Path
+
+folders = [Path.cwd(), *Path.cwd().parents, *map(Path, sys.path)]
+homes = [folder for folder in folders if (folder / "lib" / "claims.py").is_file()]
+if not homes:
+    raise ModuleNotFoundError(
+        "This notebook needs the book's own lib folder, which is not on PyPI. "
+        "Download the archive from the page 'Running the book', unpack it, "
+        "and open this notebook from inside the unpacked folder."{install}
+    )
+sys.path.insert(0, str(homes[0]))"""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A block of text or a code cell, and the exercise whose solution it is part of."""
+
+    content: Block | NotebookNode
+    solves: str | None
+
+
+class Handouts:
+    """Makes the plain notebooks of one book."""
+
+    def __init__(self, book: Book) -> None:
+        self._labels = labels_of(book)
+        self._chapters = [n for n in book.chapters if not n.startswith(INSTRUCTOR)]
+        self._exercises = {
+            piece.content.label: piece.content
+            for page in book.pages.values()
+            for piece in _pieces(page.notebook())
+            if isinstance(piece.content, Block) and piece.content.kind == "exercise"
+        }
+        self._worksheets = [n for n in self._chapters if book.pages[n].has_exercises]
+        install = ""
+        if address := book.repository():
+            command = f"%pip install --no-deps git+{address}"
+            install = f"\n        {f' Or, on Colab, first run: {command}'!r}"
+        self._find_lib = _FIND_LIB.format(install=install)
+
+    def plain(self, page: str, run: NotebookNode, *, linked: bool = True) -> bytes:
+        """The whole page. A solution whose exercise is elsewhere comes after a copy."""
+        linked = linked and page in self._chapters
+        plain = self._rewriter(page, run, self._chapters if linked else ())
+        cells = []
+        for label, pieces in groupby(_pieces(run), key=lambda piece: piece.solves):
+            if label:
+                heading = f"**Solution to {plain.name(label)}**"
+                if (home := self._labels[label].page) != page:
+                    question = replace(plain, page=home).block(self._exercises[label])
+                    heading = f"{question}\n\n{heading}"
+                cells.append(new_markdown_cell(heading))
+            cells += self._cells(pieces, plain)
+        return self._written(cells, run)
+
+    def worksheet(self, page: str, run: NotebookNode) -> bytes:
+        """The page with room to answer in place of each solution."""
+        plain = self._rewriter(page, run, self._worksheets)
+        pieces = list(_pieces(run))
+        cells = []
+        for piece in pieces:
+            if piece.solves:
+                continue
+            cells += self._cells([piece], plain)
+            if isinstance(piece.content, Block) and piece.content.kind == "exercise":
+                solution = [
+                    p.content for p in pieces if p.solves == piece.content.label
+                ]
+                cells += _room(c for c in solution if isinstance(c, NotebookNode))
+        return self._written(cells, run)
+
+    def _rewriter(self, page: str, run: NotebookNode, links: Collection[str]) -> Plain:
+        numbers = {
+            output.metadata.scrapbook.name: ast.literal_eval(*output.data.values())
+            for cell in run.cells
+            for output in cell.get("outputs", [])
+            if _is_quote(output)
+        }
+        return Plain(page, self._labels, numbers, links)
+
+    def _cells(self, pieces: Iterable[Piece], plain: Plain) -> Iterator[NotebookNode]:
+        for piece in pieces:
+            if isinstance(piece.content, Block):
+                if text := plain.block(piece.content):
+                    yield new_markdown_cell(text)
+            elif "remove-cell" not in piece.content.metadata.get("tags", []):
+                yield self._code_cell(piece.content, plain)
+
+    def _code_cell(self, executed: NotebookNode, plain: Plain) -> NotebookNode:
+        cell = deepcopy(executed)
+        tags = set(cell.metadata.get("tags", []))
+        cell.metadata = NotebookNode()
+        if "parameters" in tags:
+            cell.metadata["tags"] = ["parameters"]
+        if tags & {"hide-input", "remove-input"}:
+            cell.metadata["jupyter"] = {"source_hidden": True}
+        cell.outputs = [output for output in cell.outputs if not _is_quote(output)]
+        for output in cell.outputs:
+            record = record_of(output)
+            if record.get("kind") == "caption":
+                number = plain.name(f"fig-{record['name']}")
+                output.data["text/markdown"] = (
+                    f"**{number}.** {output.data['text/markdown']}"
+                )
+            if record.get("kind") == "figure":
+                output.data["text/plain"] = record["alt"]
+                output.metadata["image/png"] = {"width": 560, "alt": record["alt"]}
+            output.get("metadata", {}).pop("lossbook", None)
+        return cell
+
+    def _written(self, cells: list[NotebookNode], run: NotebookNode) -> bytes:
+        kinds = [cell.cell_type for cell in cells]
+        folded = {"jupyter": {"source_hidden": True}}
+        setup = new_code_cell(self._find_lib, metadata=folded, execution_count=0)
+        cells.insert(kinds.index("code") if "code" in kinds else len(cells), setup)
+        ran = (cell for cell in cells if cell.get("execution_count") is not None)
+        for count, cell in enumerate(ran, start=1):
+            cell.execution_count = count
+            for output in cell.outputs:
+                if "execution_count" in output:
+                    output.execution_count = count
+        for number, cell in enumerate(cells, start=1):
+            cell.id = f"cell-{number}"
+        notebook = new_notebook(cells=cells, metadata=run.metadata)
+        return str(nbformat.writes(notebook)).encode()
+
+
+def _pieces(notebook: NotebookNode) -> Iterator[Piece]:
+    solves = None
+    for cell in notebook.cells:
+        if cell.cell_type != "markdown":
+            yield Piece(cell, solves)
+            continue
+        for block in blocks(cell.source):
+            if block.kind in ("solution-start", "solution-end"):
+                if bool(solves) == (block.kind == "solution-start"):
+                    raise BookError(
+                        f"the solution to {solves or block.title} is unpaired"
+                    )
+                solves = block.title or None
+            else:
+                yield Piece(block, solves)
+
+
+def _is_quote(output: NotebookNode) -> bool:
+    return "scrapbook" in output.get("metadata", {})
+
+
+def _room(solution: Iterable[NotebookNode]) -> Iterator[NotebookNode]:
+    yield new_markdown_cell("*Your reasoning: double-click here to write.*")
+    yield new_code_cell("# Your code")
+    for answer in records(solution, "answer"):
+        count = answer["count"]
+        wanted = "your number" if count == 1 else f"your list of {count} numbers"
+        yield new_code_cell(
+            "from lib.answers import check_answer\n\n"
+            f"my_answer = None  # {wanted}, to three significant digits or more\n"
+            f'check_answer(my_answer, "{answer["key"]}")'
+        )

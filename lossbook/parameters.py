@@ -1,0 +1,137 @@
+"""A chapter's parameters, and the reading of a user's values for them."""
+
+import ast
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+
+import yaml
+
+from lossbook import BookError
+from lossbook.source import Page, suggestion
+
+Scalar = bool | int | float
+Value = Scalar | list[Scalar]
+
+_DECLARATION = re.compile(r"(\w+) = (.+?)  # (.+?(?:from (\S+) to (\S+))?)")
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One line of a chapter's parameters cell."""
+
+    name: str
+    default: Value
+    description: str
+    low: Decimal
+    high: Decimal
+
+    def read(self, text: str) -> Value:
+        """The value that a user's text stands for, in the type of the default."""
+        if not isinstance(self.default, list):
+            return self._scalar(text.strip(), type(self.default))
+        inner = text.strip().removeprefix("[").removesuffix("]").strip()
+        items = re.split(r"\s*,\s*|\s+", inner.removesuffix(","))
+        if re.search(r"\d,0\d", inner):
+            raise BookError(
+                f"{self.name} = {text!r} is ambiguous: commas separate the entries of "
+                "a list, so write a number like 1000 or 0.05."
+            )
+        return [self._scalar(item, type(self.default[0])) for item in items]
+
+    def declaration(self, value: Value) -> str:
+        return f"{self.name} = {value!r}  # {self.description}"
+
+    def _scalar(self, text: str, kind: type) -> Scalar:
+        if kind is bool:
+            if text.lower() not in _TRUTHS:
+                raise self._refusal(text, "true or false")
+            return _TRUTHS[text.lower()]
+        wanted = "a whole number" if kind is int else "a number"
+        wanted += f" from {self.low:g} to {self.high:g}"
+        if kind is int and re.fullmatch(r"[1-9]\d{0,2}\.000", text):
+            raise self._refusal(text, f"{wanted}, with no separator of thousands")
+        try:
+            number = Decimal(text.replace("−", "-"))
+            allowed = self.low <= number <= self.high
+        except InvalidOperation:
+            plainly = ", with a point for decimals and no commas" * ("," in text)
+            raise self._refusal(text, wanted + plainly) from None
+        if not allowed or (kind is int and number != number.to_integral_value()):
+            raise self._refusal(text, wanted)
+        return int(number) if kind is int else float(number)
+
+    def _refusal(self, text: str, wanted: str) -> BookError:
+        subject = "each entry of " * isinstance(self.default, list) + self.name
+        example = str(self.default).lower().replace(" ", "")
+        return BookError(
+            f"{subject} must be {wanted}, not {text!r}. Try -p {self.name} {example}"
+        )
+
+
+def declared(page: Page) -> dict[str, Parameter]:
+    """The parameters of a page, by name."""
+    parameters = [
+        _parameter(line, page.place(cell.metadata["line"]))
+        for cell in page.notebook().cells
+        if "parameters" in cell.metadata.get("tags", [])
+        for line in cell.source.splitlines()
+        if line.strip()
+    ]
+    return {parameter.name: parameter for parameter in parameters}
+
+
+def read_values(page: Page, texts: Iterable[tuple[str, str]]) -> dict[str, Value]:
+    """Typed values for pairs of a name and a text. A later pair overrides an earlier."""
+    parameters = declared(page)
+    values = {}
+    for name, text in dict(texts).items():
+        if name not in parameters:
+            hint = suggestion(name, parameters)
+            raise BookError(f"{page.name} has no parameter {name!r}. {hint}")
+        values[name] = parameters[name].read(text)
+    return values
+
+
+def read_file(path: Path) -> list[tuple[str, str]]:
+    """The names and texts in a YAML file, before YAML can guess at their types."""
+    try:
+        document = yaml.compose(path.read_bytes(), Loader=yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        reason = " ".join(str(error).split())
+        raise BookError(f"{path} is not YAML in UTF-8 or UTF-16: {reason}") from error
+    if not isinstance(document, yaml.MappingNode):
+        raise BookError(f"{path} must hold lines of the form 'name: value'.")
+    texts: dict[str, str] = {}
+    for key, value in document.value:
+        items = value.value if isinstance(value, yaml.SequenceNode) else [value]
+        place = f"{path}, line {key.start_mark.line + 1}"
+        if not all(isinstance(node, yaml.ScalarNode) for node in [key, *items]):
+            raise BookError(
+                f"{place}: a value is a number, true, false or a flat list."
+            )
+        if key.value in texts:
+            raise BookError(f"{place}: {key.value!r} is given twice. Keep one.")
+        text = ",".join(item.value for item in items)
+        texts[key.value] = f"[{text}]" if isinstance(value, yaml.SequenceNode) else text
+    return list(texts.items())
+
+
+def _parameter(line: str, place: str) -> Parameter:
+    fault = BookError(
+        f"{place}: write a parameter as 'n = 8  # what it is, from 2 to 100', "
+        f"not {line!r}"
+    )
+    match = _DECLARATION.fullmatch(line)
+    if not match:
+        raise fault
+    name, literal, description, low, high = match.groups()
+    try:
+        default = ast.literal_eval(literal)
+        ends = (0, 1) if isinstance(default, bool) else (low, high)
+        return Parameter(name, default, description, *map(Decimal, ends))
+    except (SyntaxError, ValueError, TypeError, InvalidOperation) as error:
+        raise fault from error

@@ -1,0 +1,49 @@
+"""The records that `lib` leaves in a notebook's outputs, and the files made of them."""
+
+import json
+from base64 import b64decode
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from nbformat import NotebookNode
+
+from lossbook import BookError
+
+
+def record_of(output: Mapping[str, Any]) -> dict[str, Any]:
+    """An output's record, or an empty one."""
+    return dict(output.get("metadata", {}).get("lossbook", {}))
+
+
+def records(cells: Iterable[NotebookNode], kind: str) -> Iterator[dict[str, Any]]:
+    """The records of one kind, each with the data that Jupyter shows for it."""
+    for cell in cells:
+        for output in cell.get("outputs", []):
+            if (record := record_of(output)).get("kind") == kind:
+                yield record | {"data": output["data"]}
+
+
+def output_files(notebooks: Mapping[str, NotebookNode]) -> dict[str, bytes]:
+    """The claims, tables and figures of these runs, by path under ``outputs/``."""
+    files: dict[str, bytes] = {}
+    claims = []
+    for page, notebook in notebooks.items():
+        for path, content in _files(notebook):
+            if path in files:
+                raise BookError(f"{page}: the name of outputs/{path} is already taken")
+            files[path] = content
+        for claim in records(notebook.cells, "claim"):
+            fields = ("id", "verdict", "evidence", "place", "statement", "instead")
+            entry = {field: claim[field] for field in fields if field in claim}
+            claims.append(entry | {"page": page, "comparisons": claim["comparisons"]})
+    files["claims.json"] = json.dumps(claims, indent=1, ensure_ascii=False).encode()
+    return files
+
+
+def _files(notebook: NotebookNode) -> Iterator[tuple[str, bytes]]:
+    for file in records(notebook.cells, "file"):
+        yield file["name"], file["text"].encode()
+    for figure in records(notebook.cells, "figure"):
+        formats = figure["files"] | {"png": figure["data"]["image/png"]}
+        for extension, encoded in formats.items():
+            yield f"figures/{figure['name']}.{extension}", b64decode(encoded)

@@ -1,0 +1,15 @@
+"""The Sphinx extension. It serves `lossbook build` and a plain Jupyter Book build."""
+
+from sphinx.application import Sphinx
+from sphinx.util.typing import ExtensionMetadata
+
+from lossbook.site import appearance, claims, downloads, freshness, numbering
+
+
+def setup(app: Sphinx) -> ExtensionMetadata:
+    # Set when Sphinx reads a staged copy with executed notebooks: where the sources are.
+    app.add_config_value("lossbook_root", "", "env")
+    for part in (appearance, claims, downloads, freshness, numbering):
+        part.setup(app)
+    # The verdicts page must be read after all others.
+    return {"parallel_read_safe": False}

@@ -1,0 +1,66 @@
+"""Links to a page's notebook and worksheet, to the archive, and to Binder and Colab."""
+
+from html import escape
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.util.docutils import SphinxDirective
+
+from lossbook.archive import ARCHIVE
+from lossbook.site.context import book_of, is_staged, page_name
+from lossbook.source import Book
+
+# The workflow publishes the site, with its notebooks and `lib`, to this branch.
+_BRANCH = "gh-pages"
+_GITHUB = "https://github.com/"
+
+
+def setup(app: Sphinx) -> None:
+    app.add_directive("archive", ArchiveLink)
+    app.connect("doctree-read", _add_links)
+
+
+class ArchiveLink(SphinxDirective):
+    def run(self) -> list[nodes.Node]:
+        if not is_staged(self.env.app):
+            return []
+        return [_links(self.env.docname, {f"Download {ARCHIVE}": ARCHIVE})]
+
+
+def launchers(book: Book, notebook: str) -> dict[str, str]:
+    """Where a notebook of the published site opens. None, if that is not known."""
+    address = book.repository() or ""
+    if not address.startswith(_GITHUB):
+        return {}
+    name = address.removeprefix(_GITHUB)
+    colab = "https://colab.research.google.com/github"
+    return {
+        "Binder": f"https://mybinder.org/v2/gh/{name}/{_BRANCH}?labpath={notebook}",
+        "Colab": f"{colab}/{name}/blob/{_BRANCH}/{notebook}",
+    }
+
+
+def _add_links(app: Sphinx, doctree: nodes.document) -> None:
+    book, name = book_of(app), page_name(app.env.docname)
+    if not is_staged(app) or name not in book.chapters:
+        return
+    targets = {"Notebook": f"notebooks/{name}.ipynb"}
+    if book.pages[name].has_exercises:
+        targets["Worksheet"] = f"worksheets/{name}.ipynb"
+    targets["All, with lib"] = ARCHIVE
+    targets |= launchers(book, targets["Notebook"])
+    title: Any = next(doctree.findall(nodes.title))
+    title.parent.insert(title.parent.index(title) + 1, _links(app.env.docname, targets))
+
+
+def _links(docname: str, targets: dict[str, str]) -> nodes.raw:
+    to_root = "../" * docname.count("/")
+    anchors = [
+        f'<a href="{escape(target)}">{text}</a>'
+        if target.startswith("https:")
+        else f'<a href="{to_root}{target}" download>{text}</a>'
+        for text, target in targets.items()
+    ]
+    html = f'<p class="downloads">{" ".join(anchors)}</p>'
+    return nodes.raw("", html, format="html")

@@ -1,0 +1,34 @@
+"""Give equations, results, figures and exercises the numbers in `lossbook.labels`."""
+
+from docutils.nodes import make_id
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+from sphinx.util import logging
+
+from lossbook.labels import labels_of
+from lossbook.site.context import book_of
+
+logger = logging.getLogger(__name__)
+
+
+def setup(app: Sphinx) -> None:
+    # Late, so that Sphinx has assigned its own numbers first.
+    app.connect("env-get-updated", _renumber, priority=900)
+
+
+def _renumber(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    numbers = {
+        anchor: label.number
+        for name, label in labels_of(book_of(app)).items()
+        for anchor in (name, make_id(name), make_id(f"equation-{name}"))
+        if label.number
+    }
+    for docname, kinds in env.toc_fignumbers.items():
+        for kind, anchors in kinds.items():
+            for anchor in anchors:
+                if anchor in numbers:
+                    anchors[anchor] = (numbers[anchor],)  # type: ignore[assignment]
+                else:
+                    message = "the %s %s needs a label or name that is written out"
+                    logger.warning(message, kind, anchor, location=docname)
+    return []

@@ -1,0 +1,99 @@
+"""Turn the records in a cell's outputs into figures, sliders, badges and downloads."""
+
+import json
+from base64 import b64decode
+from collections.abc import Callable
+from dataclasses import replace
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from myst_nb.core.render import MimeData, NbElementRenderer
+from sphinx.environment import BuildEnvironment
+
+from lossbook.destination import write_tree
+from lossbook.site.claims import card, note_check
+
+Record = dict[str, Any]
+
+
+class OutputRenderer:
+    """A myst-nb plug-in, found through the entry point in ``pyproject.toml``."""
+
+    mime_priority_overrides = ()
+
+    @staticmethod
+    def handle_mime(
+        renderer: NbElementRenderer, data: MimeData, inline: bool
+    ) -> list[nodes.Element] | None:
+        record = data.output_metadata.get("lossbook", {})
+        render = _RENDERERS.get(record.get("kind"))
+        return render(_Output(renderer, data), record) if render else None
+
+
+class _Output:
+    """One output of a cell, with the means to render it."""
+
+    def __init__(self, renderer: NbElementRenderer, data: MimeData) -> None:
+        self.renderer = renderer
+        self.data = data
+        self.document: nodes.document = renderer.renderer.document
+        self.env: BuildEnvironment = self.document.settings.env
+
+    def markdown(self, text: str) -> list[nodes.Element]:
+        return self.renderer.render_markdown(replace(self.data, content=text))
+
+    def file(self, name: str, content: bytes) -> str:
+        """Write a file for Sphinx to pick up, and give the path that it expects."""
+        return self.renderer.write_file([name], content, overwrite=True)
+
+
+def _figure(output: _Output, record: Record) -> list[nodes.Element]:
+    name = record["name"]
+    still = output.file(f"{name}.svg", b64decode(record["files"]["svg"]))
+    figure = nodes.figure("", nodes.image(uri=still, alt=record["alt"]))
+    if "slider" in record:
+        figure += _slider(output, name, record["slider"])
+    paragraph, *_ = output.markdown(record["caption"])
+    figure += nodes.caption("", "", *paragraph.children)
+    figure["names"].append(f"fig-{name}")
+    output.document.note_explicit_target(figure, figure)
+    return [figure]
+
+
+def _slider(output: _Output, name: str, slider: Record) -> nodes.raw:
+    """The control. Its frames are files beside the still figure, fetched on demand."""
+    frames = {f"{name}-frame-{i}.svg": f for i, f in enumerate(slider["frames"])}
+    images = {file: b64decode(frame["svg"]) for file, frame in frames.items()}
+    write_tree(Path(output.env.app.outdir, "_images"), images)
+    listing = json.dumps([[file, frame["value"]] for file, frame in frames.items()])
+    variable = escape(slider["variable"])
+    setting = f"{variable} = {escape(slider['frames'][slider['start']]['value'])}"
+    control = (
+        f'<div class="slider" data-variable="{variable}" data-frames="{escape(listing)}">'
+        f'<input type="range" min="0" max="{len(frames) - 1}" value="{slider["start"]}" '
+        f'aria-label="{variable}" aria-valuetext="{setting}" autocomplete="off">'
+        f"<output>{setting}</output></div>"
+    )
+    return nodes.raw("", control, format="html")
+
+
+def _claim(output: _Output, record: Record) -> list[nodes.Element]:
+    note_check(output.env, record, output.data.line)
+    return output.markdown(
+        f"(claim-{record['id']})=\n{card(record, record['findings'])}"
+    )
+
+
+def _file(output: _Output, record: Record) -> list[nodes.Element]:
+    path = output.file(record["name"], record["text"].encode())
+    return output.markdown(f"Download {{download}}`{record['name']} <{path}>`.")
+
+
+_RENDERERS: dict[str, Callable[[_Output, Record], list[nodes.Element]]] = {
+    "caption": lambda output, record: [],  # it is part of its figure here
+    "claim": _claim,
+    "figure": _figure,
+    "file": _file,
+}

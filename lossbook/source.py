@@ -1,0 +1,149 @@
+"""Where the book's sources are, and the pages that they hold."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from jupytext.myst import myst_to_notebook
+from nbformat import NotebookNode
+
+from lossbook import BookError
+
+INSTRUCTOR = "instructor/"
+_PACKAGE = Path(__file__).resolve().parent
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else all of them."""
+    names = list(known)
+    nearest = [name for name in names if name.endswith(f"/{word}")]
+    nearest = nearest or get_close_matches(word, names, n=1)
+    if nearest:
+        return f"Did you mean {' or '.join(nearest)}?"
+    return f"Choose from: {', '.join(names)}." if names else "It has none."
+
+
+@dataclass(frozen=True)
+class Page:
+    """A Markdown file under ``book/``, named as in ``rukhin/table-1``."""
+
+    name: str
+    text: str
+
+    def notebook(self) -> NotebookNode:
+        """The page's cells, each with the line at which it starts."""
+        try:
+            notebook: NotebookNode = myst_to_notebook(self.text, add_source_map=True)
+        except Exception as error:
+            raise BookError(f"{self.name} cannot be read: {error}") from error
+        lines = notebook.metadata.pop("source_map")
+        for cell, line in zip(notebook.cells, lines, strict=True):
+            cell.metadata["line"] = line + 1
+        return notebook
+
+    @cached_property
+    def has_code(self) -> bool:
+        return any(cell.cell_type == "code" for cell in self.notebook().cells)
+
+    @property
+    def has_exercises(self) -> bool:
+        return "{exercise}" in self.text
+
+    def place(self, line: int) -> str:
+        """The chapter and the cell to which a line belongs, for a message."""
+        cell = sum(cell.metadata["line"] <= line for cell in self.notebook().cells)
+        return f"{self.name}, cell {max(cell, 1)} (book/{self.name}.md:{line})"
+
+
+@dataclass(frozen=True)
+class Book:
+    """``root`` holds ``_toc.yml`` and ``book/``; ``lib`` is what the chapters import."""
+
+    root: Path
+    lib: Path
+
+    @classmethod
+    def at(cls, root: Path) -> Self:
+        lib = root / "lib"
+        return cls(root, lib if lib.is_dir() else _PACKAGE.parent / "lib")
+
+    @classmethod
+    def find(cls) -> Self:
+        """The checkout that we are in, or else the copy that was installed."""
+        for folder in (Path.cwd(), *Path.cwd().parents, _PACKAGE.parent):
+            if (folder / "_toc.yml").is_file() and (folder / "lib/claims.py").is_file():
+                return cls.at(folder)
+        return cls.at(_PACKAGE / "source")
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return dict(self._yaml("_config.yml"))
+
+    @cached_property
+    def pages(self) -> dict[str, Page]:
+        """The pages of ``_toc.yml`` in order, then the instructor's solutions."""
+        names = [file.removeprefix("book/") for file in _files(self._yaml("_toc.yml"))]
+        solutions = sorted((self.root / "book" / INSTRUCTOR).glob("*.md"))
+        if leaked := [name for name in names if name.startswith(INSTRUCTOR)]:
+            raise BookError(f"_toc.yml lists {leaked[0]}, which must stay off the site")
+        names += [INSTRUCTOR + path.stem for path in solutions]
+        return {name: Page(name, self._text(f"book/{name}.md")) for name in names}
+
+    @property
+    def chapters(self) -> dict[str, Page]:
+        """The pages that have code to run."""
+        return {name: page for name, page in self.pages.items() if page.has_code}
+
+    def chapter(self, name: str) -> Page:
+        """A chapter by its name, or by its path as a shell completes it."""
+        key = Path(name).as_posix().removeprefix("book/").removesuffix(".md")
+        if key not in self.chapters:
+            hint = suggestion(key, self.chapters)
+            raise BookError(f"there is no chapter {name!r} to run. {hint}")
+        return self.chapters[key]
+
+    def lib_files(self) -> dict[str, bytes]:
+        """The contents of ``lib``, by path from its parent."""
+        paths = sorted([*self.lib.rglob("*.py"), *self.lib.rglob("*.toml")])
+        base = self.lib.parent
+        return {path.relative_to(base).as_posix(): path.read_bytes() for path in paths}
+
+    def register(self) -> dict[str, dict[str, str]]:
+        """Every claim that must have a check."""
+        return {
+            claim_id: claim
+            for path in sorted((self.lib / "register").glob("*.toml"))
+            for claim_id, claim in tomllib.loads(path.read_text("utf-8")).items()
+        }
+
+    def repository(self) -> str | None:
+        """The repository's address, from ``_config.yml`` or from GitHub Actions."""
+        if address := self.config.get("repository", {}).get("url"):
+            return str(address).removesuffix("/").removesuffix(".git")
+        parts = [os.getenv("GITHUB_SERVER_URL"), os.getenv("GITHUB_REPOSITORY")]
+        return "{}/{}".format(*parts) if all(parts) else None
+
+    def _text(self, path: str) -> str:
+        try:
+            return (self.root / path).read_text(encoding="utf-8-sig")
+        except (OSError, UnicodeError) as error:
+            raise BookError(f"cannot read {path} as UTF-8 text: {error}") from error
+
+    def _yaml(self, path: str) -> Any:
+        try:
+            return yaml.safe_load(self._text(path))
+        except yaml.YAMLError as error:
+            raise BookError(f"{path} is not valid YAML: {error}") from error
+
+
+def _files(entry: dict[str, Any]) -> Iterator[str]:
+    yield from (entry[key] for key in ("root", "file") if key in entry)
+    for key in ("parts", "chapters", "sections"):
+        for child in entry.get(key, []):
+            yield from _files(child)

@@ -1,0 +1,1 @@
+"""Contributors' tools. They are not part of the installed package."""
