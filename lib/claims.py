@@ -53,7 +53,7 @@ def check(
         raise ClaimError(f"{claim_id} is not in the register of claims")
     as_stated, support = _listed(stated), _listed(also)
     offered = zip(_REMEDIES, (under_condition, repaired, corrected), strict=True)
-    remedies = {name: found for name, given in offered if (found := _listed(given))}
+    remedies = {name: side for name, given in offered if (side := _listed(given))}
     if not as_stated or len(remedies) > 1:
         raise ClaimError(f"{claim_id} needs the stated form and at most one remedy")
 

@@ -70,6 +70,8 @@ def numeric(
         detail = f"{share}{lefts[worst]:.8g} against {rights[worst]:.8g}"
     elif relation != "==":
         detail = f"smallest margin {abs(gap).min():.2g}"
+    elif not gap.any():
+        detail = "equal to the last digit"
     elif atol:
         detail = f"largest discrepancy {abs(gap).max():.1e}"
     else:

@@ -11,7 +11,7 @@ _HIDDEN = "application/papermill.record/"
 
 def publish(data: dict[str, str], kind: str, **record: Any) -> None:
     """Show ``data`` in Jupyter, with a record beside it for the book's build."""
-    _display(data, {"lossbook": {"kind": kind, **record}})
+    publish_display_data(data, {"lossbook": {"kind": kind, **record}})
 
 
 def quote(**numbers: object) -> None:
@@ -19,7 +19,7 @@ def quote(**numbers: object) -> None:
     for name, number in numbers.items():
         # myst-nb evaluates the text, which without quotes would turn 0.500 into 0.5.
         data = {f"{_HIDDEN}text/plain": repr(str(number))}
-        _display(data, {"scrapbook": {"name": name, "mime_prefix": _HIDDEN}})
+        publish_display_data(data, {"scrapbook": {"name": name, "mime_prefix": _HIDDEN}})
 
 
 def table(columns: Mapping[str, Iterable[object]]) -> None:
@@ -41,7 +41,3 @@ def _entry(value: object) -> str:
     parts[::2] = [text.replace("|", "&#124;") for text in parts[::2]]
     parts[1::2] = [maths.replace("|", r"\vert ") for maths in parts[1::2]]
     return "$".join(parts)
-
-
-def _display(data: dict[str, str], metadata: dict[str, Any]) -> None:
-    publish_display_data(data, metadata)  # type: ignore[no-untyped-call]

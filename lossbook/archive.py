@@ -20,25 +20,24 @@ With Python 3.11 or later, in this folder:
     python -m jupyterlab
 
 Begin with notebooks/primer.ipynb. The worksheets are the same chapters, with room to
-answer in place of the solutions. Keep the folder lib where it is: the notebooks import it.
+answer in place of the solutions. Leave the folder lib in place: they all import it.
 """
 
 
 def kit(book: Book, handouts: Mapping[str, bytes]) -> dict[str, bytes]:
     """The handouts with all that it takes to run them."""
     needs = [line for line in requires("lossbook") or [] if _is_imported(line)]
-    licences = {path.name: path.read_bytes() for path in book.root.glob("LICENSE*")}
     return {
         "README.md": _README.encode(),
         "requirements.txt": "".join(f"{line}\n" for line in needs).encode(),
-        **licences,
+        **book.licences(),
         **book.lib_files(),
         **handouts,
     }
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
-    """An archive with one top folder, and no dates, so that its bytes are repeatable."""
+    """An archive with one top folder. It has no dates, so its bytes are repeatable."""
     buffer = io.BytesIO()
     with ZipFile(buffer, "w") as archive:
         for name, content in sorted(files.items()):

@@ -7,7 +7,7 @@ from nbformat import NotebookNode
 
 from lossbook import execute
 from lossbook.archive import ARCHIVE, kit, zipped
-from lossbook.cache import executed_chapters
+from lossbook.cache import executed_chapters, fingerprint
 from lossbook.destination import Destination, read_tree, under
 from lossbook.notebooks import Handouts
 from lossbook.parameters import Value
@@ -16,35 +16,19 @@ from lossbook.render import rendered
 from lossbook.source import INSTRUCTOR, Book, Page
 
 _PARTS = ("html", "notebooks", "worksheets", "instructor", "outputs")
+_STAMP = ".lossbook/fingerprint"
 
 
 def build(book: Book, out: Path) -> Path:
     """Write everything under ``out``, or nothing. Returns the site's first page."""
     destination = Destination(out)
+    stamp = {_STAMP: fingerprint(book).encode()}
     with destination.locked():
-        runs = current_runs(book, destination)
-        print("Building the site", flush=True)
-        with rendered(book, runs) as site:
-            pages = read_tree(site)
-        maker = Handouts(book)
-        public = {name: run for name, run in runs.items() if not _is_private(name)}
-        handouts = {}
-        for name, run in public.items():
-            handouts[f"notebooks/{name}.ipynb"] = maker.plain(name, run)
-            if book.pages[name].has_exercises:
-                handouts[f"worksheets/{name}.ipynb"] = maker.worksheet(name, run)
-        solutions = {
-            f"{name}.ipynb": maker.plain(name, run)
-            for name, run in runs.items()
-            if _is_private(name)
-        }
-        # The site holds the kit unpacked too: pages link into it, and Binder runs it.
-        downloads = kit(book, handouts)
-        pages |= downloads | {ARCHIVE: zipped(downloads)}
-        outputs = under("outputs", output_files(public))
-        destination.replace(
-            under("html", pages) | handouts | solutions | outputs, _PARTS
-        )
+        if destination.holds(stamp) and destination.is_intact(_PARTS):
+            print("Nothing has changed since the last build")
+        else:
+            files = _products(book, current_runs(book, destination))
+            destination.replace(files | stamp, _PARTS)
     return out / "html" / "index.html"
 
 
@@ -65,5 +49,16 @@ def run_chapter(book: Book, page: Page, values: Mapping[str, Value], out: Path) 
     return destination.folder / name
 
 
-def _is_private(name: str) -> bool:
-    return name.startswith(INSTRUCTOR)
+def _products(book: Book, runs: Mapping[str, NotebookNode]) -> dict[str, bytes]:
+    print("Building the site", flush=True)
+    with rendered(book, runs) as site:
+        pages = read_tree(site)
+    maker = Handouts(book)
+    public = {n: run for n, run in runs.items() if not n.startswith(INSTRUCTOR)}
+    handouts = maker.for_students(public)
+    solutions = {f"{n}.ipynb": maker.plain(n, runs[n]) for n in runs if n not in public}
+    # The site holds the kit unpacked too: pages link into it, and Binder runs it.
+    downloads = kit(book, handouts)
+    pages |= downloads | {ARCHIVE: zipped(downloads)}
+    outputs = output_files(public)
+    return under("html", pages) | handouts | solutions | under("outputs", outputs)

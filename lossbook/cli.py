@@ -95,13 +95,10 @@ def serve(out: Path, port: int) -> None:
 @out_option
 @click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
 def lab(out: Path, jupyter_options: list[str]) -> None:
-    """Bring the notebooks up to date, and open them in JupyterLab."""
-    from lossbook.build import build
+    """Open your own copies of the chapters, under DIR/lab, in JupyterLab."""
     from lossbook.serve import lab
 
-    book = Book.find()
-    build(book, out)
-    sys.exit(lab(book, out, jupyter_options))
+    sys.exit(lab(Book.find(), out, jupyter_options))
 
 
 @lossbook.command()

@@ -51,8 +51,7 @@ class Destination:
     def replace(self, files: Mapping[str, bytes], parts: Iterable[str]) -> None:
         """Put ``files`` in place of all that we wrote in the named parts before."""
         written = self._written()
-        prefixes = tuple(f"{part}/" for part in parts)
-        former = {name for name in written if f"{name}/".startswith(prefixes)}
+        former = set(self._written_in(parts))
         changed = {
             name: content
             for name, content in files.items()
@@ -65,9 +64,8 @@ class Destination:
         shutil.rmtree(incoming, ignore_errors=True)
         write_tree(incoming, changed)
         with _uninterrupted():
-            for name in sorted(changed.keys() | (former - files.keys())):
-                if self._digest(name) not in (None, written.get(name)):
-                    self._keep(name)
+            for name in sorted(self.edited() & {*changed, *(former - files.keys())}):
+                self._keep(name)
             self.adopt(files)
             for name in changed:
                 (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -76,6 +74,19 @@ class Destination:
                 self._remove(name)
             self._save({n: d for n, d in self._written().items() if self._exists(n)})
         shutil.rmtree(incoming, ignore_errors=True)
+
+    def holds(self, files: Mapping[str, bytes]) -> bool:
+        return all(self._digest(name) == _digest(data) for name, data in files.items())
+
+    def is_intact(self, parts: Iterable[str]) -> bool:
+        """Whether all that we wrote in these parts is as we left it."""
+        return all(self._digest(n) == d for n, d in self._written_in(parts).items())
+
+    def edited(self) -> set[str]:
+        """The files that the user has changed since we wrote them."""
+        return {
+            n for n, d in self._written().items() if self._digest(n) not in (None, d)
+        }
 
     def adopt(self, files: Mapping[str, bytes]) -> None:
         """Count these files as ours."""
@@ -120,6 +131,10 @@ class Destination:
             return {}
         return dict(json.loads(self._manifest.read_bytes()))
 
+    def _written_in(self, parts: Iterable[str]) -> dict[str, str]:
+        prefixes = tuple(f"{part}/" for part in parts)
+        return {n: d for n, d in self._written().items() if n.startswith(prefixes)}
+
     def _save(self, written: Mapping[str, str]) -> None:
         write_whole(self._manifest, json.dumps(written, indent=0).encode())
 
@@ -138,7 +153,7 @@ def _digest(content: bytes) -> str:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Finish what takes only a moment, so that no site is left half old and half new."""
+    """Finish what takes only a moment, so that no site is left half replaced."""
     stops = (signal.SIGINT, signal.SIGTERM)
     handlers = [signal.signal(stop, signal.SIG_IGN) for stop in stops]
     try:

@@ -52,7 +52,7 @@ class Runner:
         kernels = self._kernels
 
         class OwnKernel(AsyncKernelManager):
-            async def start_kernel(self, **options: Any) -> None:
+            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
                 # With no folders to search, "python3" is the running interpreter.
                 self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
                 options |= {"env": env, "cwd": scratch, "stderr": subprocess.DEVNULL}
@@ -138,7 +138,7 @@ def _refuse_warnings(page: Page, notebook: NotebookNode) -> None:
 def _tidied(
     notebook: NotebookNode, page: Page, values: Mapping[str, Value]
 ) -> NotebookNode:
-    """Write the injected values into the parameters cell, and drop papermill's notes."""
+    """Put the injected values in the parameters cell, and drop papermill's notes."""
     notebook.cells = [cell for cell in notebook.cells if "line" in cell.metadata]
     for number, cell in enumerate(notebook.cells, start=1):
         cell.id = f"cell-{number}"

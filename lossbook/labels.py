@@ -28,7 +28,7 @@ class Label:
 
 
 def labels_of(book: Book) -> dict[str, Label]:
-    """Every label, citation key and page (as ``/book/name``), with what it is called."""
+    """What every label, citation key and page (as ``/book/name``) is called."""
     labels = dict(_citations(book))
     counts: Counter[str] = Counter()
     for page in book.pages.values():

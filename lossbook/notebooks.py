@@ -50,7 +50,7 @@ class Handouts:
         self._exercises = {
             piece.content.label: piece.content
             for page in book.pages.values()
-            for piece in _pieces(page.notebook())
+            for piece in pieces_of(page.notebook())
             if isinstance(piece.content, Block) and piece.content.kind == "exercise"
         }
         self._worksheets = [n for n in self._chapters if book.pages[n].has_exercises]
@@ -60,12 +60,22 @@ class Handouts:
             install = f"\n        {f' Or, on Colab, first run: {command}'!r}"
         self._find_lib = _FIND_LIB.format(install=install)
 
+    def for_students(self, runs: Mapping[str, NotebookNode]) -> dict[str, bytes]:
+        """Every public notebook and worksheet, by its path."""
+        return {
+            f"notebooks/{page}.ipynb": self.plain(page, runs[page])
+            for page in self._chapters
+        } | {
+            f"worksheets/{page}.ipynb": self.worksheet(page, runs[page])
+            for page in self._worksheets
+        }
+
     def plain(self, page: str, run: NotebookNode, *, linked: bool = True) -> bytes:
         """The whole page. A solution whose exercise is elsewhere comes after a copy."""
         linked = linked and page in self._chapters
         plain = self._rewriter(page, run, self._chapters if linked else ())
         cells = []
-        for label, pieces in groupby(_pieces(run), key=lambda piece: piece.solves):
+        for label, pieces in groupby(pieces_of(run), key=lambda piece: piece.solves):
             if label:
                 heading = f"**Solution to {plain.name(label)}**"
                 if (home := self._labels[label].page) != page:
@@ -78,8 +88,8 @@ class Handouts:
     def worksheet(self, page: str, run: NotebookNode) -> bytes:
         """The page with room to answer in place of each solution."""
         plain = self._rewriter(page, run, self._worksheets)
-        pieces = list(_pieces(run))
-        cells = []
+        pieces = list(pieces_of(run))
+        cells: list[NotebookNode] = []
         for piece in pieces:
             if piece.solves:
                 continue
@@ -147,7 +157,7 @@ class Handouts:
         return str(nbformat.writes(notebook)).encode()
 
 
-def _pieces(notebook: NotebookNode) -> Iterator[Piece]:
+def pieces_of(notebook: NotebookNode) -> Iterator[Piece]:
     solves = None
     for cell in notebook.cells:
         if cell.cell_type != "markdown":

@@ -51,7 +51,7 @@ class Parameter:
                 raise self._refusal(text, "true or false")
             return _TRUTHS[text.lower()]
         wanted = "a whole number" if kind is int else "a number"
-        wanted += f" from {self.low:g} to {self.high:g}"
+        wanted += f" from {self.low:f} to {self.high:f}"
         if kind is int and re.fullmatch(r"[1-9]\d{0,2}\.000", text):
             raise self._refusal(text, f"{wanted}, with no separator of thousands")
         try:
@@ -85,7 +85,7 @@ def declared(page: Page) -> dict[str, Parameter]:
 
 
 def read_values(page: Page, texts: Iterable[tuple[str, str]]) -> dict[str, Value]:
-    """Typed values for pairs of a name and a text. A later pair overrides an earlier."""
+    """Typed values for pairs of a name and a text. The last pair for a name wins."""
     parameters = declared(page)
     values = {}
     for name, text in dict(texts).items():

@@ -9,6 +9,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from lossbook import BookError
+from lossbook.archive import kit
+from lossbook.build import current_runs
+from lossbook.destination import Destination
+from lossbook.notebooks import Handouts
 from lossbook.source import Book
 
 LOOPBACK = "127.0.0.1"
@@ -28,18 +32,20 @@ def serve(site: Path, port: int) -> None:
 
 
 def lab(book: Book, out: Path, arguments: list[str]) -> int:
-    """Open the built notebooks. A later build moves aside any that the user changes."""
-    search_path = [str(book.lib.parent), os.getenv("PYTHONPATH")]
-    env = os.environ | {
-        "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
-        "JUPYTER_PREFER_ENV_PATH": "1",  # this Python's kernel, before the user's own
-    }
+    """Open copies of the notebooks. A reader's work in them is never replaced."""
+    destination = Destination(out)
+    copies = Destination(out / "lab")
+    with destination.locked():
+        files = kit(book, Handouts(book).for_students(current_runs(book, destination)))
+        for name in sorted(copies.edited() & files.keys()):
+            print(f"Keeping your {name}. Delete it to get the book's version again.")
+            del files[name]
+        copies.replace(files, parts=())
     command = [sys.executable, "-m", "jupyterlab", f"--ip={LOOPBACK}"]
-    command += [
-        f"--ServerApp.root_dir={out}",
-        "--LabApp.default_url=/lab/tree/notebooks",
-    ]
-    with subprocess.Popen([*command, *arguments], env=env) as process:
+    command += [f"--ServerApp.root_dir={copies.folder}", *arguments]
+    # This Python's kernel comes before any of the same name that the user registered.
+    env = os.environ | {"JUPYTER_PREFER_ENV_PATH": "1"}
+    with subprocess.Popen(command, env=env) as process:
         try:
             return process.wait()
         except KeyboardInterrupt:

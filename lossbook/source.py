@@ -63,7 +63,7 @@ class Page:
 
 @dataclass(frozen=True)
 class Book:
-    """``root`` holds ``_toc.yml`` and ``book/``; ``lib`` is what the chapters import."""
+    """``root`` holds ``_toc.yml`` and ``book/``; the chapters import ``lib``."""
 
     root: Path
     lib: Path
@@ -86,9 +86,13 @@ class Book:
         return dict(self._yaml("_config.yml"))
 
     @cached_property
+    def toc(self) -> dict[str, Any]:
+        return dict(self._yaml("_toc.yml"))
+
+    @cached_property
     def pages(self) -> dict[str, Page]:
         """The pages of ``_toc.yml`` in order, then the instructor's solutions."""
-        names = [file.removeprefix("book/") for file in _files(self._yaml("_toc.yml"))]
+        names = [file.removeprefix("book/") for file in _files(self.toc)]
         solutions = sorted((self.root / "book" / INSTRUCTOR).glob("*.md"))
         if leaked := [name for name in names if name.startswith(INSTRUCTOR)]:
             raise BookError(f"_toc.yml lists {leaked[0]}, which must stay off the site")
@@ -113,6 +117,9 @@ class Book:
         paths = sorted([*self.lib.rglob("*.py"), *self.lib.rglob("*.toml")])
         base = self.lib.parent
         return {path.relative_to(base).as_posix(): path.read_bytes() for path in paths}
+
+    def licences(self) -> dict[str, bytes]:
+        return {path.name: path.read_bytes() for path in self.root.glob("LICENSE*")}
 
     def register(self) -> dict[str, dict[str, str]]:
         """Every claim that must have a check."""

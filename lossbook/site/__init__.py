@@ -3,13 +3,22 @@
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
 
-from lossbook.site import appearance, claims, downloads, freshness, numbering
+from lossbook.site import (
+    appearance,
+    claims,
+    downloads,
+    freshness,
+    numbering,
+    typesetting,
+    volume,
+)
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
-    # Set when Sphinx reads a staged copy with executed notebooks: where the sources are.
+    # Where the sources are, when Sphinx reads a staged copy with executed notebooks.
     app.add_config_value("lossbook_root", "", "env")
-    for part in (appearance, claims, downloads, freshness, numbering):
+    parts = (appearance, claims, downloads, freshness, numbering, typesetting, volume)
+    for part in parts:
         part.setup(app)
     # The verdicts page must be read after all others.
     return {"parallel_read_safe": False}

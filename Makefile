@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: book test lint pdf serve lab bench mutants pins
+
+book: $(READY)
+	$(BIN)/lossbook build
+
+# The tests build the whole book, so papermill runs every notebook.
+test: $(READY)
+	$(BIN)/python -m pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/python -m tools.lint_chapters
+	$(BIN)/mypy
+
+pdf serve lab: $(READY)
+	$(BIN)/lossbook $@
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.verbs
+	$(BIN)/python -m benchmarks.command
+
+mutants: $(READY)
+	$(BIN)/python -m tools.mutate_formulas
+	$(BIN)/python -m tools.mutate_lib
+
+# Needs uv.
+pins:
+	uv pip compile --quiet --upgrade --universal --python-version 3.11 --extra dev \
+		--no-annotate --no-header pyproject.toml --output-file requirements.txt
+
+$(READY): pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("The book needs Python 3.11 or later. Name one, as in: make book PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements.txt
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@

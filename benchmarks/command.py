@@ -1,0 +1,68 @@
+"""Time the command against a plain Jupyter Book build, on a copy of this checkout.
+
+python -m benchmarks.command
+
+Times are wall-clock seconds, so run it on an idle machine.
+"""
+
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+ROOT = Path(__file__).resolve().parent.parent
+LOSSBOOK = [sys.executable, "-m", "lossbook"]
+PLAIN = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+EDITED = ["rukhin/minimax", "lee/squared-error", "beyond/real-data"]
+RUNS = [
+    "list",
+    "run rukhin/table-1",
+    "run rukhin/table-1 -p n_max 200",
+    "run beyond/your-problem",
+    "run beyond/your-problem -p n 1000000 -p x 271828",
+]
+
+
+def seconds(command: list[str], folder: Path) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def row(work: str, taken: float, peer: str = "", peer_time: float = 0) -> None:
+    ratio = f"{peer_time / taken:.1f}×" if peer else ""
+    print(f"| {work} | {taken:.1f} s | {peer} | {ratio} |", flush=True)
+
+
+def main() -> None:
+    with TemporaryDirectory() as scratch:
+        copy = Path(scratch)
+        for name in ("book", "lib"):
+            shutil.copytree(ROOT / name, copy / name)
+        for name in ("_config.yml", "_toc.yml", "LICENSE"):
+            shutil.copy(ROOT / name, copy)
+        print("| Work | Time | Peer | Faster by |\n| --- | --: | --- | --: |")
+        plain = seconds([*PLAIN, "build", "."], copy)
+        row("`jupyter-book build .`", plain)
+        shutil.rmtree(copy / "_build")
+        clean = seconds([*LOSSBOOK, "build"], copy)
+        row("`lossbook build` from clean", clean, "`jupyter-book build .`", plain)
+        for chapter in EDITED:
+            with (copy / f"book/{chapter}.md").open("a", encoding="utf-8") as source:
+                source.write("\nOne more sentence.\n")
+            again = seconds([*LOSSBOOK, "build"], copy)
+            row(f"rebuild after editing `{chapter}`", again, "from clean", clean)
+        row(
+            "rebuild after no edit",
+            seconds([*LOSSBOOK, "build"], copy),
+            "from clean",
+            clean,
+        )
+        for arguments in RUNS:
+            row(f"`lossbook {arguments}`", seconds(LOSSBOOK + arguments.split(), copy))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,200 @@
+import json
+import re
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+PAGE = "html/book/part/coins.html"
+JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+
+
+def article(html):
+    """A page's own content, less the download links."""
+    text = re.search(r"<article.*</article>", html, re.DOTALL)[0]
+    return re.sub(r'<p class="downloads".*?</p>|\s+', "", text, flags=re.DOTALL)
+
+
+def test_a_build_shows_progress_and_ends_with_the_place_of_the_site(miniature):
+    lines = miniature.first_output.splitlines()
+    assert sum("part/coins" in line for line in lines) == 1
+    assert lines[-1].endswith(str(miniature.out.resolve() / "html" / "index.html"))
+
+
+def test_each_notebook_runs_exactly_once(checkout, tmp_path):
+    log = tmp_path / "runs.txt"
+    code = f"_ = open({str(log)!r}, 'a').write('ran ')"
+    checkout.edit('print("ready")', code, "book/part/problems.md")
+    checkout.succeed("build")
+    assert log.read_text(encoding="utf-8") == "ran "
+
+
+def test_pages_carry_the_papers_numbers_and_the_numbers_of_the_run(miniature):
+    text = re.sub(r"<[^>]+>", "", miniature.read(PAGE))
+    assert "Half is 0.500, as (a) and Figure 1 show." in text
+    assert "Lemma 5.1" in text
+    assert "By (2.1)," in text
+
+
+def test_claims_reach_the_outputs_and_the_verdicts_page(miniature):
+    (claim,) = json.loads(miniature.read("outputs/claims.json"))
+    found = [claim[key] for key in ("id", "verdict", "evidence", "page")]
+    assert found == ["rukhin-square", "slip", "numeric", "part/coins"]
+    link = "part/coins.html#claim-rukhin-square"
+    assert link in miniature.read("html/book/verdicts.html")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("return 2 * n", "return 1 / 0", r"part/coins, cell 5 .*ZeroDivisionError"),
+        ("return 2 * n", "return 2 *", r"part/coins, cell 4 .*SyntaxError"),
+        ("return 2 * n", "return 4 * n", r"part/coins, cell 5 .*rukhin-square"),
+        ("repaired=", "corrected=", r"cell 5 .*reported as 'slip', but is 'false'"),
+        ("check(\n", "dict.fromkeys('a') or check(\n", r"part/coins: .*rukhin-square"),
+        ("{eq}`eq-four`", "{eq}`eq-five`", r"part/coins, cell 7 .*eq-five"),
+        ("{doc}`problems`", "{doc}`riddles`", r"part/coins, cell 3 .*riddles"),
+        ("{glue:text}`half`", "{glue:text}`all`", r"part/coins, cell 7 .*all"),
+        ("answer(1 / 3)", "import warnings; warnings.warn('odd')", r"cell 13 .*odd"),
+        ("answer(1 / 3)", "import os; os._exit(1)", r"part/coins, cell 13 .*died"),
+    ],
+)
+def test_a_fault_fails_every_build_and_leaves_the_last_site(
+    checkout, old, new, message
+):
+    before = checkout.files()
+    checkout.edit(old, new)
+    for _ in range(2):
+        error = checkout.fail("build")
+        assert re.search(message, error), error
+        assert "Traceback" not in error
+    assert checkout.files() == before
+
+
+def test_a_rebuild_runs_only_what_changed(checkout):
+    assert "Nothing has changed" in checkout.succeed("build")
+    checkout.edit("{1 / 2:.3f}", "{1 / 2:.5f}")
+    assert "Running 1 of 3" in checkout.succeed("build")
+    assert "0.50000" in checkout.read(PAGE)
+
+
+def test_a_change_to_lib_reaches_the_page(checkout):
+    checkout.edit('f"Answer: ', 'f"Result: ', "lib/answers.py")
+    assert "Running 3 of 3" in checkout.succeed("build")
+    assert "Result: 0.333333" in checkout.read(PAGE)
+
+
+def test_a_new_package_version_runs_everything_again(checkout):
+    package = checkout.root / "extra" / "other-2.0.dist-info"
+    package.mkdir(parents=True)
+    (package / "METADATA").write_bytes(b"Name: other\nVersion: 2.0\n")
+    assert "Running 3 of 3" in checkout.succeed("build", PYTHONPATH=str(package.parent))
+
+
+def test_a_deleted_page_comes_back(checkout):
+    (checkout.out / PAGE).unlink()
+    assert "Running 0 of 3" in checkout.succeed("build")
+    assert "Coins" in checkout.read(PAGE)
+
+
+def test_a_removed_chapter_leaves_nothing_behind(checkout):
+    checkout.edit("  - file: book/part/problems\n", "", "_toc.yml")
+    checkout.edit(", as in {doc}`problems`", "")
+    (checkout.root / "book/instructor/problems.md").unlink()
+    checkout.succeed("build")
+    assert not list(checkout.out.rglob("problems*"))
+    assert "problems" not in checkout.read("html/searchindex.js")
+
+
+def test_out_keeps_files_that_the_build_did_not_write(checkout):
+    mine = ["notes.txt", "html/CNAME", "notebooks/part/mine.ipynb", "outputs/figures/a"]
+    for name in mine:
+        (checkout.out / name).write_bytes(b"mine")
+    (checkout.out / "worksheets/part/coins.ipynb").write_bytes(b"my answers")
+    assert "kept" in checkout.succeed("build")
+    assert {checkout.read(name) for name in mine} == {"mine"}
+    assert checkout.read("kept/1/worksheets/part/coins.ipynb") == "my answers"
+
+
+def test_out_refuses_to_overwrite_another_site(checkout, tmp_path):
+    theirs = tmp_path / "www/html/index.html"
+    theirs.parent.mkdir(parents=True)
+    theirs.write_bytes(b"theirs")
+    assert str(theirs) in checkout.fail("build", "--out", tmp_path / "www")
+    assert [path.read_bytes() for path in theirs.parent.iterdir()] == [b"theirs"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no gentle signal")
+@pytest.mark.parametrize("signal", [2, 15, 9])
+def test_an_interrupted_build_leaves_the_site_and_no_kernel(checkout, tmp_path, signal):
+    before = checkout.files()
+    started = tmp_path / "started"
+    wait = f"import time; open({str(started)!r}, 'w'); time.sleep(300)"
+    checkout.edit("answer(1 / 3)", wait)
+    with checkout.start("build") as build:
+        while not started.exists():
+            assert build.poll() is None
+            time.sleep(0.1)
+        kernels = psutil.Process(build.pid).children(recursive=True)
+        assert "another lossbook" in checkout.fail("build")
+        build.send_signal(signal)
+        assert build.wait(timeout=60) != 0
+    assert kernels
+    for kernel in psutil.wait_procs(kernels, timeout=10)[1]:
+        with suppress(psutil.NoSuchProcess):
+            assert kernel.status() == psutil.STATUS_ZOMBIE
+    assert checkout.files() == before
+
+
+def test_the_users_kernels_and_settings_change_nothing(checkout, tmp_path):
+    kernel = tmp_path / "jupyter/kernels/python3"
+    startup = tmp_path / "ipython/profile_default/startup"
+    kernel.mkdir(parents=True)
+    startup.mkdir(parents=True)
+    spec = {"argv": ["no-such-python"], "display_name": "x", "language": "python"}
+    (kernel / "kernel.json").write_text(json.dumps(spec), encoding="utf-8")
+    (startup / "exit.py").write_bytes(b"import os; os._exit(1)")
+    (tmp_path / "matplotlibrc").write_bytes(b"axes.facecolor: red")
+    checkout.succeed(
+        *("build", "--out", tmp_path / "second"),
+        IPYTHONDIR=str(tmp_path / "ipython"),
+        JUPYTER_PATH=str(tmp_path / "jupyter"),
+        MATPLOTLIBRC=str(tmp_path),
+    )
+    first = checkout.files("outputs")
+    checkout.out = tmp_path / "second"
+    assert checkout.files("outputs") == first
+
+
+def test_plain_jupyter_book_gives_the_same_pages_and_is_never_stale(checkout):
+    pages = [PAGE, "html/book/verdicts.html", "html/book/index.html"]
+    ours = [article(checkout.read(page)) for page in pages]
+    lossbook, checkout.command = checkout.command, JUPYTER_BOOK
+    checkout.succeed("clean", "--all", ".")
+    checkout.succeed("build", ".", "-W")
+    assert [article(checkout.read(page)) for page in pages] == ours
+    assert ".ipynb" not in checkout.read(PAGE)
+    assert not [n for n, data in checkout.files("html").items() if b"marker's" in data]
+
+    checkout.edit("def answer(", "def renamed(", "lib/answers.py")
+    for _ in range(2):
+        assert "ImportError" in checkout.fail("build", ".")
+
+    checkout.edit("def renamed(", "def answer(", "lib/answers.py")
+    checkout.command = lossbook
+    checkout.succeed("build")
+    assert "coins.ipynb" in checkout.read(PAGE)
+
+
+def test_launch_buttons_wait_for_the_repositorys_address(checkout):
+    assert not re.search("mybinder|colab|github.com/", article(checkout.read(PAGE)))
+    assert "mybinder" not in checkout.read(PAGE)
+    checkout.succeed(
+        "build", GITHUB_SERVER_URL="https://github.com", GITHUB_REPOSITORY="owner/name"
+    )
+    notebook = "notebooks/part/coins.ipynb"
+    assert f"v2/gh/owner/name/gh-pages?labpath={notebook}" in checkout.read(PAGE)
+    assert f"github/owner/name/blob/gh-pages/{notebook}" in checkout.read(PAGE)
+    assert "git+https://github.com/owner/name" in checkout.read(f"html/{notebook}")
