@@ -20,25 +20,46 @@ repository:
   url: ""
 
 sphinx:
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx_exercise
-    - sphinx_proof
-    - lossbook.site
-  recursive_update: true
   config:
+    # Jupyter Book's own list, less its theme, Thebe and toggle buttons.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_exercise
+      - sphinx_external_toc
+      - sphinx_proof
+      - sphinxcontrib.bibtex
+      - lossbook.site
     autodoc_member_order: bysource
     autodoc_typehints: none
     bibtex_reference_style: author_year
+    html_additional_pages:
+      index: entrance.html
     html_copy_source: false
+    html_domain_indices: false
+    html_theme: lossbook
+    html_theme_options: {}
+    html_use_index: false
     include_patterns: ["book/**"]
     language: en
+    mathjax_path: mathjax.js
+    mathjax3_config:
+      options:
+        enableMenu: false # it would fetch its parts from another host
+      svg:
+        fontCache: global
+    nb_code_prompt_hide: Hide the code
+    nb_code_prompt_show: Show the code
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     nb_merge_streams: true
     nb_render_markdown_format: myst
     numfig_format:
       figure: Figure %s
-    html_theme_options:
-      navbar_persistent: []
+    proof_title_format: " %t"
+    toc_object_entries: false

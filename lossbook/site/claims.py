@@ -1,6 +1,6 @@
 """Collect the checks that ran, require one for each claim, and list their verdicts."""
 
-from collections.abc import Iterable
+import re
 from typing import Any, ClassVar
 
 from docutils import nodes
@@ -25,6 +25,7 @@ def setup(app: Sphinx) -> None:
     app.add_directive("verdicts", Verdicts)
     app.add_directive("tally", Tally)
     app.add_role("verdict", _verdict_role)
+    app.add_role("mark", _mark_role)
     app.connect("env-before-read-docs", _start)
     app.connect("env-check-consistency", _require_every_check)
 
@@ -38,16 +39,17 @@ def note_check(env: BuildEnvironment, record: Check, line: int | None) -> None:
     checks[record["id"]] = {**record, "docname": env.docname}
 
 
-def card(check: Check, closing: Iterable[str]) -> str:
+def card(check: Check, closing: str = "") -> str:
     """A claim's badge, in MyST."""
     verdict = check["verdict"]
-    facts = f"`{check['id']}` · {check['place']} · {check['evidence']}"
+    facts = f"{check['place']} · {check['evidence']} `{check['id']}`"
     lines = [
         f":::{{div}} claim claim-{verdict}",
         f"{{verdict}}`{verdict}` {facts}\n",
         f"{check['statement']}\n",
         f"**What is true.** {check['instead']}\n" if "instead" in check else "",
-        *closing,
+        *(re.sub("^- ([✓✗])", r"- {mark}`\1`", line) for line in check["findings"]),
+        f"\n{closing}",
         ":::",
     ]
     return "\n".join(lines)
@@ -62,7 +64,7 @@ class Verdicts(SphinxDirective):
     def run(self) -> list[nodes.Node]:
         sources = self.options.get("from", " ".join(_SOURCES)).split()
         cards = [
-            card(check, [*check["findings"], "", self._link(check)])
+            card(check, self._link(check))
             for source in sources
             for check in _select(self.env, source, self.arguments[0])
         ]
@@ -88,6 +90,13 @@ def _verdict_role(
     name: str, raw: str, text: str, *rest: Any, **options: Any
 ) -> tuple[list[nodes.Node], list[nodes.system_message]]:
     return [nodes.inline(raw, text, classes=["verdict", f"verdict-{text}"])], []
+
+
+def _mark_role(
+    name: str, raw: str, text: str, *rest: Any, **options: Any
+) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+    outcome = "mark-true" if text == "✓" else "mark-false"
+    return [nodes.inline(raw, text, classes=["mark", outcome])], []
 
 
 def _checks(env: BuildEnvironment) -> dict[str, Check]:

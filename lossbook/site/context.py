@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+from sphinx import addnodes
 from sphinx.application import Sphinx
 
 from lossbook.source import Book
@@ -16,6 +17,12 @@ def book_of(app: Sphinx) -> Book:
 def is_staged(app: Sphinx) -> bool:
     """True under `lossbook`, and false in a plain Jupyter Book build."""
     return bool(app.config.lossbook_root)
+
+
+def parts_of(app: Sphinx) -> dict[str, str | None]:
+    """The caption under which ``_toc.yml`` lists each page but the first."""
+    parts = app.env.tocs[app.config.root_doc].findall(addnodes.toctree)
+    return {page: part["caption"] for part in parts for page in part["includefiles"]}
 
 
 def page_name(docname: str) -> str:

@@ -2,17 +2,19 @@
 
 import json
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from html import escape
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from docutils import nodes
 from myst_nb.core.render import MimeData, NbElementRenderer
 from sphinx.environment import BuildEnvironment
 
 from lossbook.destination import write_tree
+from lossbook.site import volume
 from lossbook.site.claims import card, note_check
 
 Record = dict[str, Any]
@@ -42,17 +44,19 @@ class _Output:
         self.env: BuildEnvironment = self.document.settings.env
 
     def markdown(self, text: str) -> list[nodes.Element]:
-        return self.renderer.render_markdown(replace(self.data, content=text))
+        return list(self.renderer.render_markdown(replace(self.data, content=text)))
 
     def file(self, name: str, content: bytes) -> str:
         """Write a file for Sphinx to pick up, and give the path that it expects."""
-        return self.renderer.write_file([name], content, overwrite=True)
+        return str(self.renderer.write_file([name], content, overwrite=True))
+
+    def images(self, files: Mapping[str, bytes]) -> None:
+        write_tree(Path(self.env.app.outdir, "_images"), files)
 
 
 def _figure(output: _Output, record: Record) -> list[nodes.Element]:
     name = record["name"]
-    still = output.file(f"{name}.svg", b64decode(record["files"]["svg"]))
-    figure = nodes.figure("", nodes.image(uri=still, alt=record["alt"]))
+    figure = nodes.figure("", _still(output, record))
     if "slider" in record:
         figure += _slider(output, name, record["slider"])
     paragraph, *_ = output.markdown(record["caption"])
@@ -62,17 +66,33 @@ def _figure(output: _Output, record: Record) -> list[nodes.Element]:
     return [figure]
 
 
+def _still(output: _Output, record: Record) -> nodes.raw:
+    """The picture, with its size, so that nothing moves when it arrives."""
+    file, svg = f"{record['name']}.svg", b64decode(record["files"]["svg"])
+    output.images({file: svg})
+    box = ElementTree.fromstring(svg).attrib["viewBox"]
+    *_, width, height = (round(float(number)) for number in box.split())
+    in_volume = output.env.app.builder.name == volume.BUILDER
+    to_root = "" if in_volume else "../" * output.env.docname.count("/")
+    loading = "eager" if in_volume else "lazy"
+    picture = (
+        f'<img alt="{escape(record["alt"])}" src="{to_root}_images/{file}" '
+        f'width="{width}" height="{height}" loading="{loading}">'
+    )
+    return nodes.raw("", picture, format="html")
+
+
 def _slider(output: _Output, name: str, slider: Record) -> nodes.raw:
     """The control. Its frames are files beside the still figure, fetched on demand."""
     frames = {f"{name}-frame-{i}.svg": f for i, f in enumerate(slider["frames"])}
-    images = {file: b64decode(frame["svg"]) for file, frame in frames.items()}
-    write_tree(Path(output.env.app.outdir, "_images"), images)
+    output.images({file: b64decode(frame["svg"]) for file, frame in frames.items()})
     listing = json.dumps([[file, frame["value"]] for file, frame in frames.items()])
     variable = escape(slider["variable"])
     setting = f"{variable} = {escape(slider['frames'][slider['start']]['value'])}"
     control = (
-        f'<div class="slider" data-variable="{variable}" data-frames="{escape(listing)}">'
-        f'<input type="range" min="0" max="{len(frames) - 1}" value="{slider["start"]}" '
+        f'<div class="slider" data-variable="{variable}" '
+        f'data-frames="{escape(listing)}"><input type="range" '
+        f'min="0" max="{len(frames) - 1}" value="{slider["start"]}" '
         f'aria-label="{variable}" aria-valuetext="{setting}" autocomplete="off">'
         f"<output>{setting}</output></div>"
     )
@@ -81,9 +101,7 @@ def _slider(output: _Output, name: str, slider: Record) -> nodes.raw:
 
 def _claim(output: _Output, record: Record) -> list[nodes.Element]:
     note_check(output.env, record, output.data.line)
-    return output.markdown(
-        f"(claim-{record['id']})=\n{card(record, record['findings'])}"
-    )
+    return output.markdown(f"(claim-{record['id']})=\n{card(record)}")
 
 
 def _file(output: _Output, record: Record) -> list[nodes.Element]:

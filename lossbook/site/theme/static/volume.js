@@ -1,0 +1,19 @@
+// Make the one-page book ready for paper.
+addEventListener("fitted", async () => {
+  for (const fold of document.querySelectorAll("details:not(.hide)")) fold.open = true;
+
+  // A link to a file of the site would lead nowhere.
+  for (const link of document.querySelectorAll("a.download")) link.removeAttribute("href");
+
+  // Screen readers' copies of the formulas would be hidden text all over the PDF.
+  for (const copy of document.querySelectorAll("mjx-assistive-mml")) copy.remove();
+
+  const shrunk = [...document.querySelectorAll(".table-box")]
+    .map((box) => [box.firstElementChild, box.clientWidth / box.scrollWidth])
+    .filter(([, scale]) => scale < 1);
+  for (const [table, scale] of shrunk) table.style.zoom = 0.99 * scale;
+
+  await Promise.all([...document.images].map((image) => image.decode()));
+  await document.fonts.ready;
+  document.documentElement.classList.add("ready");
+});

@@ -1,0 +1,83 @@
+"""Small changes to a page's markup, so that the theme can set it well."""
+
+import re
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx_exercise.nodes import exercise_enumerable_node, solution_node
+from sphinx_proof.nodes import proof_node
+
+_PROOF = "Proof."
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("doctree-resolved", _typeset)
+
+
+def _typeset(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    for formula in list(doctree.findall(nodes.math)):
+        _bind_to_neighbours(formula)
+    for table in list(doctree.findall(nodes.table)):
+        _enclose(table, '<div class="table-box">', "</div>")
+    for proof in doctree.findall(proof_node):
+        _mark_proof(proof[0])
+    for exercise in doctree.findall(exercise_enumerable_node):
+        _unbracket(exercise[0])
+    for solution in list(doctree.findall(solution_node)):
+        _fold(solution)
+    for section in doctree.findall(nodes.section):
+        # Every result and exercise comes with the same id on its body.
+        if section["ids"] in (
+            ["proof-content"],
+            ["exercise-content"],
+            ["solution-content"],
+        ):
+            section["ids"] = []
+
+
+def _bind_to_neighbours(formula: nodes.math) -> None:
+    """A browser would break the line between a formula and the comma after it."""
+    parent = formula.parent
+    place = parent.index(formula)
+    before = _cut(parent, place - 1, r"[(\[“]+\Z") if place else ""
+    after = _cut(parent, place + 1, r"\A(th)?[.,;:?!)\]”]*")
+    if before or after:
+        group = nodes.inline(classes=["unbroken"])
+        parent[place] = group
+        group.extend([nodes.Text(before), formula, nodes.Text(after)])
+
+
+def _cut(parent: nodes.Element, place: int, pattern: str) -> str:
+    """Take what matches out of a child, if that child is text."""
+    child = parent[place] if place < len(parent) else None
+    if isinstance(child, nodes.Text) and (match := re.search(pattern, child)):
+        parent[place] = nodes.Text(child[: match.start()] + child[match.end() :])
+        return match[0]
+    return ""
+
+
+def _mark_proof(proof: nodes.Element) -> None:
+    proof["ids"] = []
+    proof["classes"] = ["argument"]
+    paragraph = next(proof.findall(nodes.paragraph))
+    if _cut(paragraph, 0, rf"\A{re.escape(_PROOF)}"):
+        paragraph.insert(0, nodes.inline("", _PROOF, classes=["argument-opening"]))
+
+
+def _unbracket(title: nodes.Element) -> None:
+    if _cut(title, 0, r"\A \("):
+        _cut(title, len(title) - 1, r"\)\Z")
+
+
+def _fold(solution: nodes.Element) -> None:
+    """The browser's own fold needs no script, and opens for a search of the page."""
+    _, body = solution.children
+    solution.parent.replace(solution, body)
+    _enclose(
+        body, '<details class="solution"><summary>Solution</summary>', "</details>"
+    )
+
+
+def _enclose(node: nodes.Node, opening: str, closing: str) -> None:
+    start, end = (nodes.raw("", html, format="html") for html in (opening, closing))
+    node.parent.replace(node, [start, node, end])
