@@ -73,7 +73,7 @@ def _complaints(book: Book, stage: Path, output: str) -> str:
         known = name in book.pages and match[2]
         return book.pages[name].place(int(match[2])) if known else name
 
-    # What follows is Jupyter Book's own traceback, which only says that Sphinx failed.
-    output = re.split(r"Traceback \(most recent call last\):\n.*<string>", output)[0]
+    # Jupyter Book's own traceback, at the end, says only that Sphinx failed.
+    output = output.partition("Traceback (most recent")[0].strip() or output
     location = re.escape(str(stage / "book")) + r".([\w/\\-]+)[.\w]*(?::(\d+))?"
     return "the site did not build\n" + re.sub(location, place, output).strip()

@@ -53,7 +53,7 @@ def test_claims_reach_the_outputs_and_the_verdicts_page(miniature):
         ("return 2 * n", "return 2 *", r"part/coins, cell 4 .*SyntaxError"),
         ("return 2 * n", "return 4 * n", r"part/coins, cell 5 .*rukhin-square"),
         ("repaired=", "corrected=", r"cell 5 .*reported as 'slip', but is 'false'"),
-        ("check(\n", "dict.fromkeys('a') or check(\n", r"part/coins: .*rukhin-square"),
+        ("check(\n", "if False: check(\n", r"part/coins: .*rukhin-square"),
         ("{eq}`eq-four`", "{eq}`eq-five`", r"part/coins, cell 7 .*eq-five"),
         ("{doc}`problems`", "{doc}`riddles`", r"part/coins, cell 3 .*riddles"),
         ("{glue:text}`half`", "{glue:text}`all`", r"part/coins, cell 7 .*all"),

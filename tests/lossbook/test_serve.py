@@ -1,11 +1,21 @@
 import json
 import re
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
+from urllib.error import URLError
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
 
-fetch = build_opener(ProxyHandler({})).open
+
+def fetch(address):
+    """A server may print its address a moment before it listens."""
+    opener = build_opener(ProxyHandler({}))
+    for _ in range(60):
+        with suppress(URLError):
+            return opener.open(address)
+        time.sleep(0.5)
+    return opener.open(address)
 
 
 @contextmanager

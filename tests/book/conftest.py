@@ -1,0 +1,45 @@
+import shutil
+import subprocess
+import sys
+import venv
+from importlib.metadata import distribution
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+
+
+def needed(names):
+    """The installed distributions that these names require, themselves included."""
+    found, waiting = {}, [Requirement(name) for name in names]
+    while waiting:
+        requirement = waiting.pop()
+        package = distribution(requirement.name)
+        if package.name not in found:
+            found[package.name] = package
+            waiting += [
+                further
+                for further in map(Requirement, package.requires or [])
+                if not further.marker or further.marker.evaluate({"extra": ""})
+            ]
+    return found.values()
+
+
+@pytest.fixture(scope="session")
+def environment(tmp_path_factory):
+    """Makes a new Python with only the named packages, copied from this one."""
+
+    def make(names):
+        folder = tmp_path_factory.mktemp("python")
+        venv.create(folder)
+        python = shutil.which("python", path=folder / Path(sys.executable).parent.name)
+        ask = [python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"]
+        packages = Path(subprocess.check_output(ask, encoding="utf-8").strip())
+        for package in needed(names):
+            for file in package.files:
+                if ".." not in file.parts and file.locate().is_file():
+                    (packages / file).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy2(file.locate(), packages / file)
+        return python
+
+    return make
