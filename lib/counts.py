@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lib.arguments import Array, Index, NoAnswerError, refuse
+from lib.atoms import Atoms
+from lib.logprob import log_gamma_kernel
 from lib.losses import Loss
 from lib.rules import Rule
 
@@ -57,7 +59,6 @@ class Counts:
         lines, columns = np.ones((theta.size, 3)), np.ones((3, x.size))
         lines[:, 0], lines[:, 1], columns[0], columns[2] = tilt, -top, x - x[0], shape
         logs = lines @ columns
-        # Scaled up, and floored, so that no slow subnormal number arises.
         return np.exp(logs, out=logs)
 
 
@@ -88,18 +89,20 @@ def _largest_loss(loss: Loss, theta: Array, decisions: Array) -> Array:
     return bound
 
 
-def _needed(counts: Counts, theta: Array, rule: Rule) -> Array:
-    """Return the counts at which to ask the rule, given sorted θ."""
-    if counts.bounded and (counts.n < 100 or not rule.finite):
+def _runs(counts: Counts, theta: Array, rule: Rule) -> tuple[Array, Array]:
+    """Return the first and last of runs of counts at which to ask the rule.
+
+    θ is sorted. The ends of the range are included, as an infinite loss is
+    likeliest there.
+    """
+    if counts.bounded:
         require_few(counts.n, MOST_DECISIONS, "n", counts.n)
-        return np.arange(counts.n + 1)
-    low, high = counts.window(np.r_[0, theta], _ALL)
+    if counts.bounded and (counts.n < 1000 or not rule.is_bayes):
+        return np.zeros(1), np.array([counts.n])
+    low, high = counts.window(np.r_[0, theta, np.ones(int(counts.bounded))], _ALL)
     low, high = np.minimum.accumulate(low[::-1])[::-1], np.maximum.accumulate(high)
     low[1:] = np.maximum(low[1:], high[:-1] + 1)
-    require_few(
-        (high - low + 1).sum(), MOST_DECISIONS, "n * theta", counts.n * theta[-1]
-    )
-    return np.concatenate([np.arange(a, b + 1) for a, b in zip(low, high, strict=True)])
+    return low, high
 
 
 def count_risk(counts: Counts, loss: Loss, rule: Rule, theta: Array) -> Array:
@@ -116,14 +119,25 @@ def count_risk(counts: Counts, loss: Loss, rule: Rule, theta: Array) -> Array:
 
 
 def _interior_risk(counts: Counts, loss: Loss, rule: Rule, theta: Array) -> Array:
-    x = _needed(counts, theta, rule)
+    low, high = _runs(counts, theta, rule)
+    if (size := (high - low + 1).sum()) > MOST_DECISIONS / 4 and low.size > 3:
+        halves = np.array_split(theta, 2)
+        return np.hstack([_interior_risk(counts, loss, rule, half) for half in halves])
+    require_few(size - 1, MOST_DECISIONS, "n * theta", counts.n * theta[-1])
+    x = np.hstack([np.arange(a, b + 1) for a, b in zip(low, high, strict=True)])
     decisions = rule(x)
     result = _largest_loss(loss, theta, decisions)
     rows: Index = np.flatnonzero(np.isfinite(result))
+    if not counts.bounded:  # Here an infinite loss may be the overflow of a finite one.
+        for row in np.flatnonzero(result == np.inf):
+            mean = counts.n * theta[row]
+            log_mass = log_gamma_kernel(mean, x + 1) - np.log(mean)
+            losses = loss.value(theta[row, None], decisions)
+            result[row] = Atoms(losses, log_mass[None]).expect(lambda v, _: v)[0]
     log_bound, rarity = np.log(result / _DROPPED), np.full(theta.size, 38.0)
     while rows.size:
-        for block, low, high in _blocks(*counts.window(theta[rows], rarity[rows])):
-            run = slice(x.searchsorted(low), x.searchsorted(high) + 1)
+        for block, first, last in _blocks(*counts.window(theta[rows], rarity[rows])):
+            run = slice(x.searchsorted(first), x.searchsorted(last) + 1)
             truth = theta[rows[block]]
             masses = counts.relative_masses(truth, x[run])
             values = loss.value(truth[:, None], decisions[:, None, run])

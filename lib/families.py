@@ -1,6 +1,7 @@
 """The beta, gamma and normal distributions, with what each has in closed form."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self
@@ -8,10 +9,13 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from lib import search
-from lib.arguments import Array, Index, RowFunction
-from lib.distributions import Density, Distribution, Transform, reach
-from lib.logprob import log_beta_kernel, log_gamma_kernel
+from lib import logprob, search
+from lib.arguments import Array, Index, Mask, RowFunction
+from lib.density import Density
+from lib.distributions import Distribution, Transform, reach
+
+# Past these shapes SciPy's inverse cdfs, and then its cdfs, can be slow or wrong.
+_LARGE, _HUGE = 500.0, 3e5
 
 
 @dataclass(frozen=True)
@@ -22,13 +26,11 @@ class Family(Distribution):
     support = (-np.inf, np.inf)
 
     @abstractmethod
-    def _mean(self) -> Array: ...
-
-    @abstractmethod
     def _variance(self) -> Array: ...
 
     @abstractmethod
-    def _log_pdf(self, t: Array) -> Array: ...
+    def log_pdf(self, t: Array) -> Array:
+        """Return each row's log-density at its own point of the support."""
 
     @abstractmethod
     def _spread_above(self, t: Array) -> Array:
@@ -37,22 +39,17 @@ class Family(Distribution):
     def __len__(self) -> int:
         return len(getattr(self, fields(self)[0].name))
 
-    def take(self, rows: Index) -> Self:
+    def take(self, rows: Index | Mask) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
-
-    def as_density(self, marks: Array | None = None) -> Density:
-        """Return the same batch for numerical work, with panels meeting at `marks`."""
-        return Density.from_peaks(
-            lambda t, row: self.take(row)._log_pdf(t),
-            np.tile(self.support, (len(self), 1)),
-            self._mean()[:, None],
-            np.sqrt(self._variance())[:, None],
-            marks,
-        )
 
     @cached_property
     def _numerical(self) -> Density:
-        return self.as_density()
+        return Density.from_peaks(
+            lambda t, row: self.take(row).log_pdf(t),
+            np.tile(self.support, (len(self), 1)),
+            self.typical()[:, None],
+            np.sqrt(self._variance())[:, None],
+        )
 
     def seen_through(self, weight: Transform, target: Transform) -> Distribution:
         return self._numerical.seen_through(weight, target)
@@ -66,21 +63,18 @@ class Family(Distribution):
     def poles(self) -> Array:
         return self._numerical.poles()
 
-    def _typical(self) -> Array:
-        return self._mean()
-
     def mass(self) -> Array:
         return np.ones(len(self))
 
     def moments(self) -> tuple[Array, Array, Array]:
-        return self.mass(), self._mean(), self._variance()
+        return self.mass(), self.typical(), self._variance()
 
     def offset(self, d: Array) -> Array:
-        return d - self._mean()
+        return d - self.typical()
 
     def density(self, t: Array) -> Array:
         inside = (t >= self.support[0]) & (t <= self.support[1]) & np.isfinite(t)
-        return np.where(inside, np.exp(self._log_pdf(t)), 0.0)
+        return np.where(inside, np.exp(self.log_pdf(t)), 0.0)
 
     def squared_error(self, d: Array) -> Array:
         return self._variance() + self.offset(d) ** 2
@@ -89,40 +83,114 @@ class Family(Distribution):
         below = self.cdf(d)
         # 1 − cdf has too few digits only if a far larger cost multiplies it.
         above = self.sf(d) if k0 > 1e3 * k1 else 1 - below
-        return self.offset(d) * (k1 * below - k0 * above) + (
-            k0 + k1
-        ) * self._spread_above(d)
+        spread = (k0 + k1) * self._spread_above(d)
+        return self.offset(d) * (k1 * below - k0 * above) + spread
 
     def outside(self, d: Array, eps: float) -> Array:
-        low, high = self.support
-        # A window that reaches an end up to rounding covers the spike there.
-        limit = reach(d, eps)
+        # A window that reaches an end up to rounding covers any spike there.
+        (low, high), limit = self.support, reach(d, eps)
         below = self.cdf(np.where(d - limit <= low, low, d - eps))
         return below + self.sf(np.where(d + limit >= high, high, d + eps))
 
 
+class Skewed(Family):
+    """What the beta and the gamma share: SciPy serves until their shapes are large."""
+
+    @abstractmethod
+    def _shape(self) -> Array:
+        """Return the least shape parameter."""
+
+    @abstractmethod
+    def _scipy_tail(self, t: Array, upper: bool) -> Array: ...
+
+    @abstractmethod
+    def _scipy_quantile(self, tail: Array, upper: bool) -> Array: ...
+
+    @abstractmethod
+    def _saddle_point(self, t: Array) -> tuple[Array, Array, Array]:
+        """Return the deviance of `t`, its standard score, and the skewness."""
+
+    def _by_case(self, case: Mask, *ways: Callable[[Self, Mask], Array]) -> Array:
+        """Answer in the first way for rows that are the `case`, else in the second."""
+        result = np.empty(case.shape)
+        for rows, way in zip((case, ~case), ways, strict=True):
+            if rows.any():
+                result[rows] = way(self.take(rows), rows)
+        return result
+
+    def _tail(self, t: Array, upper: bool) -> Array:
+        t = np.minimum(np.maximum(t, 0), min(self.support[1], 1e290))
+        if not (huge := self._shape() > _HUGE).any():
+            return self._scipy_tail(t, upper)
+
+        def asymptotic(part: Self, rows: Mask) -> Array:
+            drop, z, skewness = part._saddle_point(t[rows])
+            sign = -1 if upper else 1
+            return logprob.saddle_point_cdf(drop, sign * z, sign * skewness)
+
+        return self._by_case(huge, asymptotic, lambda p, i: p._scipy_tail(t[i], upper))
+
+    def cdf(self, t: Array) -> Array:
+        return self._tail(t, upper=False)
+
+    def sf(self, t: Array) -> Array:
+        return self._tail(t, upper=True)
+
+    def _inverse(self, tail: Array, upper: bool) -> Array:
+        if not (large := (self._shape() > _LARGE) & (tail > 0)).any():
+            found = self._scipy_quantile(tail, upper)
+            return np.where(
+                found < 3e-308, 0.0, found
+            )  # SciPy stops at the least float.
+
+        def solved(part: Self, rows: Mask) -> Array:
+            z = special.ndtri(tail[rows]) * (-1 if upper else 1)
+            slack = (1 + z * z) / np.sqrt(part._shape())
+            mean, sd = part.typical(), np.sqrt(part._variance())
+            return search.root(
+                lambda t, i: np.log(
+                    part.take(i)._tail(t, upper) / tail[rows][i] + 1e-300
+                ),
+                mean + sd * (z - slack),
+                mean + sd * (z + slack),
+            )
+
+        return self._by_case(large, solved, lambda p, i: p._inverse(tail[i], upper))
+
+    def quantile(self, below: Array, above: Array) -> Array:
+        tail = np.minimum(below, above) / (below + above)
+        return self._by_case(
+            above < below,
+            lambda part, rows: part._inverse(tail[rows], upper=True),
+            lambda part, rows: part._inverse(tail[rows], upper=False),
+        )
+
+
 @dataclass(frozen=True)
-class Beta(Family):
+class Beta(Skewed):
     """Beta distributions with positive shapes, of which at most one is below 1."""
 
     a: Array
     b: Array
     support = (0.0, 1.0)
 
-    def _mean(self) -> Array:
+    def typical(self) -> Array:
         return self.a / (self.a + self.b)
 
     def _variance(self) -> Array:
         total = self.a + self.b
         return (self.a / total) * (self.b / total) / (total + 1)
 
+    def _shape(self) -> Array:
+        return np.minimum(self.a, self.b)
+
     def offset(self, d: Array) -> Array:
         # Unlike d − mean, this keeps its digits near 1 as well as near 0.
         near = np.minimum(np.maximum(d, 0), 1)
         return (near * self.b - (1 - near) * self.a) / (self.a + self.b) + (d - near)
 
-    def _log_pdf(self, t: Array) -> Array:
-        result = log_beta_kernel(t, self.a, self.b) - np.log(t * (1 - t))
+    def log_pdf(self, t: Array) -> Array:
+        result: Array = logprob.log_beta_kernel(t, self.a, self.b) - np.log(t * (1 - t))
         if (ends := (t == 0) | (t == 1)).any():
             own, other = np.where(t == 0, (self.a, self.b), (self.b, self.a))
             result[ends] = (special.xlogy(own - 1, 0) + np.log(other))[ends]
@@ -130,34 +198,35 @@ class Beta(Family):
 
     def _spread_above(self, t: Array) -> Array:
         t = np.minimum(np.maximum(t, 0), 1)
-        return np.exp(log_beta_kernel(t, self.a, self.b)) / (self.a + self.b)
+        return np.exp(logprob.log_beta_kernel(t, self.a, self.b)) / (self.a + self.b)
 
-    def cdf(self, t: Array) -> Array:
-        return np.asarray(
-            special.betainc(self.a, self.b, np.minimum(np.maximum(t, 0), 1))
-        )
-
-    def sf(self, t: Array) -> Array:
-        t = np.minimum(np.maximum(t, 0), 1)
+    def _scipy_tail(self, t: Array, upper: bool) -> Array:
         # betaincc is several times slower, and needed only where 1 − t rounds badly.
-        if t.min() > 1e-4 and self.b.max() < 1e5:
-            return np.asarray(special.betainc(self.b, self.a, 1 - t))
-        return np.asarray(special.betaincc(self.a, self.b, t))
+        if self.b.max() < 1e5 and not (upper and t.min() < 1e-4):
+            a, b, t = (self.b, self.a, 1 - t) if upper else (self.a, self.b, t)
+            return np.asarray(special.betainc(a, b, t))
+        above = special.betaincc(self.a, self.b, t)
+        if upper:
+            return np.asarray(above)
+        return np.where(above < 0.5, 1 - above, special.betainc(self.a, self.b, t))
 
-    def quantile(self, below: Array, above: Array) -> Array:
-        total = below + above
-        if (below < 1e3 * above).all():
-            return np.asarray(special.betaincinv(self.a, self.b, below / total))
-        lower = special.betaincinv(self.a, self.b, below / total)
-        return np.where(
-            below < above, lower, special.betainccinv(self.a, self.b, above / total)
-        )
+    def _scipy_quantile(self, tail: Array, upper: bool) -> Array:
+        inverse = special.betainccinv if upper else special.betaincinv
+        return np.asarray(inverse(self.a, self.b, tail))
+
+    def _saddle_point(self, t: Array) -> tuple[Array, Array, Array]:
+        a, b = self.a, self.b
+        sd = np.sqrt(a * (b / (a + b)))
+        drop = logprob.binomial_deviance(a, b, t, 1 - t)
+        return drop, (b * t - a * (1 - t)) / sd, 2 * (b - a) / (a + b) / sd
 
     def window(self, eps: float) -> Array:
         if eps >= 0.5:
             return np.full(len(self), 0.5)
         a, b = self.a - 1, self.b - 1
         centre = np.where(a == b, 0.5, np.where(a < b, eps, 1 - eps))
+        inner = (a > 0) & (b > 0) & (a != b)
+        a, b = a[inner], b[inner]
 
         def gain(d: Array, row: Index) -> Array:
             """Compare the densities at the two ends of the window."""
@@ -165,49 +234,51 @@ class Beta(Family):
             fall = b[row] * np.arctanh(np.minimum(eps / (1 - d), 1))
             return np.asarray(np.arctan(np.log(rise / fall)))
 
-        rows = np.flatnonzero((a > 0) & (b > 0) & (a != b))
-        mode = a[rows] / (a + b)[rows]
+        mode = a / (a + b)
         left, right = np.maximum(mode - eps, eps), np.minimum(mode + eps, 1 - eps)
-        centre[rows] = search.root(gain, left, right, rows)
+        centre[inner] = search.root(gain, left, right)
         return centre
 
 
 @dataclass(frozen=True)
-class Gamma(Family):
+class Gamma(Skewed):
     """Gamma distributions."""
 
     shape: Array
     rate: Array
     support = (0.0, np.inf)
 
-    def _mean(self) -> Array:
+    def typical(self) -> Array:
         return self.shape / self.rate
 
     def _variance(self) -> Array:
         return self.shape / self.rate / self.rate
 
-    def _log_pdf(self, t: Array) -> Array:
-        result = log_gamma_kernel(t * self.rate, self.shape) - np.log(t)
+    def _shape(self) -> Array:
+        return self.shape
+
+    def log_pdf(self, t: Array) -> Array:
+        result: Array = logprob.log_gamma_kernel(t * self.rate, self.shape) - np.log(t)
         if (ends := t == 0).any():
             result[ends] = (special.xlogy(self.shape - 1, 0) + np.log(self.rate))[ends]
         return result
 
     def _spread_above(self, t: Array) -> Array:
-        return (
-            np.exp(log_gamma_kernel(np.clip(t * self.rate, 0, 1e300), self.shape))
-            / self.rate
-        )
+        scaled = np.clip(t * self.rate, 0, 1e300)
+        return np.exp(logprob.log_gamma_kernel(scaled, self.shape)) / self.rate
 
-    def cdf(self, t: Array) -> Array:
-        return np.asarray(special.gammainc(self.shape, np.maximum(t, 0) * self.rate))
+    def _scipy_tail(self, t: Array, upper: bool) -> Array:
+        tail = special.gammaincc if upper else special.gammainc
+        return np.asarray(tail(self.shape, t * self.rate))
 
-    def sf(self, t: Array) -> Array:
-        return np.asarray(special.gammaincc(self.shape, np.maximum(t, 0) * self.rate))
+    def _scipy_quantile(self, tail: Array, upper: bool) -> Array:
+        inverse = special.gammainccinv if upper else special.gammaincinv
+        return np.asarray(inverse(self.shape, tail) / self.rate)
 
-    def quantile(self, below: Array, above: Array) -> Array:
-        lower = special.gammaincinv(self.shape, below / (below + above))
-        upper = special.gammainccinv(self.shape, above / (below + above))
-        return np.asarray(np.where(below < above, lower, upper) / self.rate)
+    def _saddle_point(self, t: Array) -> tuple[Array, Array, Array]:
+        scaled, sd = np.minimum(t * self.rate, 1e300), np.sqrt(self.shape)
+        drop = logprob.deviance(self.shape, scaled, self.shape - scaled)
+        return drop, (scaled - self.shape) / sd, 2 / sd
 
     def window(self, eps: float) -> Array:
         mode = np.maximum(self.shape - 1, 0) / self.rate
@@ -221,18 +292,18 @@ class Normal(Family):
     centre: Array
     sd: Array
 
-    def _mean(self) -> Array:
+    def typical(self) -> Array:
         return self.centre
 
     def _variance(self) -> Array:
         return self.sd**2
 
-    def _log_pdf(self, t: Array) -> Array:
+    def log_pdf(self, t: Array) -> Array:
         z = (t - self.centre) / self.sd
         return np.asarray(-z * z / 2 - np.log(np.sqrt(2 * np.pi) * self.sd))
 
     def _spread_above(self, t: Array) -> Array:
-        return self.sd * np.exp(self._log_pdf(t)) * self.sd
+        return self.sd * np.exp(self.log_pdf(t)) * self.sd
 
     def cdf(self, t: Array) -> Array:
         return np.asarray(special.ndtr((t - self.centre) / self.sd))
@@ -241,7 +312,7 @@ class Normal(Family):
         return np.asarray(special.ndtr((self.centre - t) / self.sd))
 
     def outside(self, d: Array, eps: float) -> Array:
-        error = self.offset(d)  # d ± eps would round, if d is large
+        error = self.offset(d)  # d ± eps would round, if d is large.
         tails = special.ndtr(np.array([error - eps, -error - eps]) / self.sd)
         return np.asarray(tails.sum(axis=0))
 

@@ -1,7 +1,6 @@
 """A model made of any SciPy prior and any SciPy sampling distribution."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -18,42 +17,46 @@ from lib.arguments import (
     refuse,
     within,
 )
-from lib.distributions import Atoms, Density, Distribution
-from lib.lattice import lattices, sum_smooth_terms
+from lib.atoms import Atoms
+from lib.density import Density
+from lib.lattice import lattices, sum_costly_terms
 from lib.losses import Loss
 from lib.models import BaseModel, Batches, Summand, density_risk, pieces
-from lib.quadrature import provisional
+from lib.quadrature import REACH, provisional
 from lib.rules import Rule
 
-_BATCH = 256
 _OCTAVES = 2.0 ** np.r_[-120:-24:8, -24:24:2, 24:121:8]
-_FEW_LEVELS = np.array([1e-9, 1e-4, 0.02, 0.25, 0.5, 0.75, 0.98, 1 - 1e-4, 1 - 1e-9])
+_LEVELS = np.array([1e-9, 1e-4, 0.02, 0.25, 0.5, 0.75, 0.98, 1 - 1e-4, 1 - 1e-9])
 
 
 def _require_all_mass(log_mass: Array, what: str) -> None:
-    """Refuse if an integral of a normalised density is not 1: it missed something."""
+    """Refuse if probabilities do not add up to 1, since some were missed."""
     if not (abs(log_mass) < 1e-7).all():
-        found = np.exp(log_mass[abs(log_mass).argmax()])
         raise NoAnswerError(
             f"convergence is not established: the probabilities of {what} "
-            f"were found to add up to {found:.9g}"
+            f"were found to add up to {np.exp(log_mass[abs(log_mass).argmax()]):.9g}"
         )
 
 
 def _outlined(
     log_pdf: RowFunction,
     ends: Array,
-    quantiles: Array,
-    reach: tuple[int, int] = (200, 100),
+    points: Array,
+    spread: Array,
+    reach: tuple[int, int] = REACH,
 ) -> Density:
-    """Return the densities whose mass lies among a table of `quantiles`."""
-    inside = (quantiles > ends[:, :1]) & (quantiles < ends[:, 1:])
-    grid = search.distinct(np.where(inside, quantiles, np.nan))
+    """Return the densities whose mass lies among a table of `points`, `spread` wide."""
+    inside = (points > ends[:, :1]) & (points < ends[:, 1:])
+    grid = search.distinct(np.where(inside, points, np.nan))
+    if not (grid.shape[1] > 2 and np.isfinite(grid[:, 2]).all()):
+        raise NoAnswerError(
+            "convergence is not established: a distribution is narrower than "
+            "floating-point numbers can resolve"
+        )
     peaks, widths = search.summits(log_pdf, grid, search.on_table(log_pdf, grid))
-    low, middle, high = np.nanquantile(grid, [0.3, 0.5, 0.7], axis=1)
-    # The highest point may be a spike at an end, so the bulk comes first.
-    peaks, widths = np.c_[middle, peaks], np.c_[high - low, widths]
-    return Density.from_peaks(log_pdf, ends, peaks, widths, reach=reach)
+    # The heaviest peak may be a spike, which says nothing of the scale of the rest.
+    peaks, widths = np.c_[peaks, peaks[:, 0]], np.c_[widths, spread]
+    return Density.from_peaks(log_pdf, ends, peaks, widths, reach)
 
 
 class Model(BaseModel):
@@ -66,106 +69,92 @@ class Model(BaseModel):
         if self._prior.low.ndim or np.isnan(self._prior.low):
             refuse("prior", prior, "one distribution, with valid parameters")
         if not callable(sampling) or hasattr(sampling, "cdf"):
-            refuse(
-                "sampling", sampling, "a function from theta to a SciPy distribution"
+            refuse("sampling", sampling, "a function from theta to a distribution")
+        self._bulk = self._prior.outline()
+        self._discrete = self._given(self._bulk).discrete
+        if (invalid := self._invalid(self._bulk)).size:
+            raise ValueError(
+                "sampling must be valid at every theta that the prior allows, "
+                f"and is not at {invalid[0]:g}"
             )
-        self._quantiles = self._prior.outline()
-        self._discrete = self._given(self._quantiles).discrete
 
     def __repr__(self) -> str:
         return f"Model({self.prior!r}, {self.sampling!r})"
 
+    # The sampling distribution
+
     def _given(self, theta: Array) -> Adapter:
         return Adapter("the result of sampling", self.sampling(theta))
 
+    def _rejected(self, theta: Array) -> Array:
+        return np.isnan(self._given(theta).low + theta)
+
+    def _invalid(self, theta: Array) -> Array:
+        """Return those θ at which there is no sampling distribution, even as a limit."""
+        rejected = theta[self._rejected(theta)]
+        return np.array([t for t in rejected if self._certain_x(t) is None])
+
+    def _certain_x(self, theta: float) -> float | None:
+        """Return the x on which sampling closes in, as θ nears an end of its range."""
+        if theta not in (self._prior.low, self._prior.high):
+            return None
+        step = max(1e-200, np.spacing(abs(theta)))
+        nearby = np.array([theta + (step if theta == self._prior.low else -step)])
+        low, high = self._given(nearby).quantiles(np.array([1e-6, 1 - 1e-6]))
+        if not high - low <= 1e-12 * abs(high) + 1e-90:
+            return None
+        return 0.0 if abs(high) < 1e-90 else float(f"{high:.12g}")
+
     def _log_likelihood(self, theta: Array, x: Array) -> Array:
-        return self._given(theta).log_density(x + np.zeros(theta.shape))
-
-    @cached_property
-    def _grid(self) -> Array:
-        """Return the values of θ at which every search for a peak begins."""
-        prior, marks = self._prior, self._quantiles
-        if prior.atoms is not None:
-            return prior.atoms
-        low, middle, high = np.quantile(marks, [0.3, 0.5, 0.7])
-        steps = (max(high - low, prior.discrete) or 1.0) * _OCTAVES
-        outwards = steps[steps > (high - low) / 2]
-        grid = np.r_[marks, middle - outwards, middle + outwards]
-        grid = np.r_[grid, prior.low + steps, prior.high - steps]
-        if prior.discrete:
-            grid = marks[0] + np.round(np.r_[grid, prior.low, prior.high] - marks[0])
-            grid = grid[
-                (grid >= prior.low) & (grid <= prior.high) & (abs(grid) < 2**53)
-            ]
-            return np.unique(grid)
-        return np.unique(grid[(grid > prior.low) & (grid < prior.high)])
-
-    @cached_property
-    def _prior_peaks(self) -> tuple[Array, Array]:
-        """Return the prior's own peaks and widths, having checked that none is missed."""
-
-        def log_pdf(t: Array, row: Index) -> Array:
-            return self._prior.log_density(t)
-
-        grid = self._grid[None]
-        peaks, widths = search.summits(log_pdf, grid, self._prior.log_density(grid))
-        return peaks, widths
-
-    @cached_property
-    def _x_range(self) -> tuple[float, float]:
-        """Return the least and greatest x that some θ makes possible."""
-        given = self._given(self._grid)
-        bulk = self._given(self._quantiles)
-        if np.isnan(bulk.low).any():
-            theta = self._quantiles[np.isnan(bulk.low + 0 * self._quantiles)][0]
-            refuse(
-                "sampling", theta, "valid at every theta that the prior allows; it is"
-            )
-        ends = np.array([np.nanmin(given.low), np.nanmax(given.high)])
-        # An end that follows θ to the edge of the grid goes on for ever, or to 0.
-        size = abs(self._x_marks).max()
-        ends[abs(ends) > 2.0**40 * size] *= np.inf
-        ends[abs(ends) < 2.0**-100 * size] = 0
-        return float(ends[0]), float(ends[1])
-
-    @cached_property
-    def _x_marks(self) -> Array:
-        """Return values of x that outline the predictive distribution."""
-        theta = self._quantiles
-        marks = self._given(theta).quantiles(np.array([[0.01], [0.5], [0.99]]))
-        return np.unique(marks[np.isfinite(marks)])
+        result = self._given(theta).log_density(x + np.zeros(theta.shape))
+        if self._prior.discrete and self._discrete:
+            for at in np.flatnonzero(self._rejected(theta)):
+                certain = x + np.zeros(theta.shape) == self._certain_x(theta[at])
+                result[..., at] = np.log(1.0 * certain[..., at])
+        return result
 
     def check_x(self, x: object) -> Array:
         return within("x", x)
 
     def check_theta(self, theta: object) -> Array:
         truth = within("theta", theta)
-        invalid = np.isnan(self._given(truth.ravel()).low + truth.ravel())
-        invalid &= (truth.ravel() != self._prior.low) & (
-            truth.ravel() != self._prior.high
-        )
-        if invalid.any():
-            refuse(
-                "theta", truth.ravel()[invalid][0], "a value at which sampling is valid"
-            )
+        if (invalid := self._invalid(truth.ravel())).size:
+            refuse("theta", invalid[0], "a value at which sampling is valid")
         return truth
 
-    def _joint(self, x: Array) -> Iterator[tuple[Index, Atoms | Density]]:
-        """Yield prior × likelihood for each x."""
-        prior = self._prior
+    # Posteriors
+
+    @cached_property
+    def _grid(self) -> Array:
+        """Return the values of θ at which every search for a posterior begins."""
+        prior, bulk = self._prior, self._bulk
+        if prior.atoms is not None:
+            return prior.atoms
+        low, middle, high = np.quantile(bulk, [0.1, 0.5, 0.9])
+        spread = max((high - low) / 4, np.ptp(bulk) * 1e-12, prior.discrete)
+        steps = spread * _OCTAVES
+        outwards = steps[steps > (high - low) / 8]
+        grid = np.r_[middle - outwards, middle + outwards, bulk]
+        grid = np.r_[grid, prior.low + steps, prior.high - steps]
         if prior.discrete:
+            grid = bulk[0] + np.round(np.r_[grid, prior.low, prior.high] - bulk[0])
+            inside = (grid >= prior.low) & (grid <= prior.high) & (abs(grid) < 2**53)
+            return np.unique(grid[inside])
+        grid = grid[np.minimum(grid - prior.low, prior.high - grid) >= steps[0]]
+        ends = np.array([[prior.low, prior.high]])
+        outline = _outlined(
+            lambda t, row: prior.log_density(t), ends, grid[None], np.array([spread])
+        )
+        _require_all_mass(outline.log_constant(), "the prior")
+        return np.union1d(grid, outline.mesh.centre)
 
-            def log_joint(theta: Array, rows: Index) -> Array:
-                return prior.log_density(theta) + self._log_likelihood(
-                    theta, x[rows, None]
-                )
+    def _joint_atoms(self, x: Array) -> Iterator[tuple[Index, Atoms]]:
+        def log_joint(theta: Array, rows: Index) -> Array:
+            likelihoods = self._log_likelihood(theta, x[rows, None])
+            return self._prior.log_density(theta) + likelihoods
 
-            yield from lattices(
-                log_joint, x.size, self._grid, listed=prior.atoms is not None
-            )
-            return
-        for rows in pieces(x.size, _BATCH):
-            yield np.arange(x.size)[rows], self._joint_density(x[rows])
+        listed = self._prior.atoms is not None
+        return lattices(log_joint, x.size, self._grid, listed=listed)
 
     def _joint_density(self, x: Array) -> Density:
         prior, grid = self._prior, self._grid
@@ -180,153 +169,174 @@ class Model(BaseModel):
         likelihoods = self._log_likelihood(grid, x[:, None])
         lines = np.tile(grid, (x.size, 1))
         likeliest, widths = search.summits(log_likelihood, lines, likelihoods)
-        extra = np.hstack(
-            [likeliest, likeliest - widths, likeliest + widths, x[:, None]]
-        )
+        extra = np.hstack([likeliest, likeliest - widths, likeliest + widths])
         if (lost := np.flatnonzero(np.isinf(likelihoods).all(axis=1))).size:
             extra[lost, 0] = self._matching(x[lost])
-        extra[(extra <= prior.low) | (extra >= prior.high) | np.isin(extra, grid)] = (
-            np.nan
-        )
-        extra = search.distinct(np.c_[extra, np.full(x.size, np.nan)])
-        lines = np.hstack([lines, extra])
+        extra[(extra <= prior.low) | (extra >= prior.high)] = np.nan
+        extra[grid.take(grid.searchsorted(extra), mode="clip") == extra] = np.nan
         heights = likelihoods + prior.log_density(grid)
         heights = np.hstack([heights, search.on_table(log_joint, extra)])
-        order = np.argsort(lines, axis=1, kind="stable")
-        lines, heights = (
-            np.take_along_axis(a, order, axis=1) for a in (lines, heights)
-        )
-        peaks, widths = search.summits(log_joint, lines, heights)
+        lines = np.hstack([lines, extra])
+        order = np.arange(x.size)[:, None], np.argsort(lines, axis=1, kind="stable")
+        peaks, widths = search.summits(log_joint, lines[order], heights[order])
         ends = np.tile([prior.low, prior.high], (x.size, 1))
         return Density.from_peaks(log_joint, ends, peaks, widths)
 
     def _matching(self, x: Array) -> Array:
-        """Return a θ whose median is x, for a likelihood that is 0 on the whole grid."""
-
-        def excess(theta: Array, row: Index) -> Array:
-            return self._given(theta).quantiles(np.array(0.5)) - x[row]
-
-        rows = np.arange(x.size).repeat(self._grid.size)
-        return search.zeros(excess, np.tile(self._grid, x.size), rows, x.size)[:, 0]
+        """Return a θ whose median is x, for a likelihood that is 0 on all the grid."""
+        grid, result = self._grid, np.full(x.size, np.nan)
+        theta, _, column = search.passages(
+            lambda t, row: self._given(t).quantiles(np.full(t.size, 0.5)),
+            grid,
+            np.zeros(grid.size, dtype=np.intp),
+            x[None],
+        )
+        result[column] = theta
+        return result
 
     def posteriors(self, x: Array) -> Batches:
-        self._x_range  # noqa: B018
-        for rows, joint in self._joint(x):
-            posterior: Distribution
-            if isinstance(joint, Atoms):
+        def require_possible(log_mass: Array, observed: Array) -> None:
+            if not (possible := log_mass > -np.inf).all():
+                refuse("x", observed[~possible][0], "a value that the model can give")
+
+        if self._prior.discrete:
+            for rows, joint in self._joint_atoms(x):
                 posterior, log_mass = joint.normalised()
-            else:
-                posterior = joint
-                log_mass = joint.log_pdf(joint.centre, joint.labels)
-            if (impossible := ~(log_mass > -np.inf)).any():
-                refuse(
-                    "x", x[rows][impossible][0], "a value that the model can produce"
-                )
-            yield rows, posterior
+                require_possible(log_mass, x[rows])
+                yield rows, posterior
+            return
+        for some in pieces(x.size, 256):
+            batch = self._joint_density(x[some])
+            if np.isinf(batch.log_pdf(batch.typical(), batch.labels)).any():
+                require_possible(batch.log_constant(), x[some])
+            yield some, batch
+
+    # The predictive distribution
 
     def log_predictive(self, x: Array) -> Array:
         result = np.empty(x.size)
-        for rows, joint in self._joint(x):
-            atoms = isinstance(joint, Atoms)
-            result[rows] = joint.normalised()[1] if atoms else joint.log_constant()  # type: ignore[union-attr]
+        if self._prior.discrete:
+            for rows, joint in self._joint_atoms(x):
+                result[rows] = joint.normalised()[1]
+        else:
+            for some in pieces(x.size, 256):
+                result[some] = self._joint_density(x[some]).log_constant()
         return result
+
+    @cached_property
+    def _probable(self) -> Array:
+        """Return values of θ that outline the prior: if it is discrete, each atom."""
+        if not self._prior.discrete or self._prior.atoms is not None:
+            return self._bulk
+        near = self._bulk[0] + np.arange(-256.0, 256.0)
+        return np.union1d(self._bulk, near[self._prior.log_density(near) > -28])
+
+    def _x_range(self, marks: Array) -> tuple[float, float]:
+        """Return the least and greatest x that some θ makes possible."""
+        given, size = self._given(self._grid), np.quantile(abs(marks), 0.8)
+        ends = np.array([np.nanmin(given.low), np.nanmax(given.high)])
+        # An end that follows θ to the edge of the grid goes on for ever, or to 0.
+        ends[abs(ends) > 2.0**40 * max(size, self._discrete)] *= np.inf
+        ends[abs(ends) < 2.0**-100 * size] = 0
+        return float(ends[0]), float(ends[1])
 
     def _reach(self) -> tuple[int, int]:
         """Return how far x can go before floats no longer resolve its posterior."""
-        far = self._grid[abs(self._grid) >= np.median(abs(self._quantiles))]
+        far = self._grid[abs(self._grid) >= np.median(abs(self._bulk))]
         low, high = self._given(far).quantiles(np.array([[0.25], [0.75]]))
-        blurred = high - low < 2.0**-30 * abs(high)
-        return 50, 14 if blurred.any() else 50
+        return 50, 14 if (high - low < 2.0**-30 * abs(high)).any() else 50
 
-    def over_x(self, f: Summand, floor: float = 0.0) -> Array:
-        low, high = self._x_range
+    def over_x(self, f: Summand, loss: Loss, rule: Rule, floor: float = 0.0) -> Array:
+        floor = floor and max(
+            floor, 1e-9
+        )  # No numerical mean is right to the last bit.
+        marks = self._given(self._probable).quantiles(np.array([[0.01], [0.5], [0.99]]))
+        marks = np.unique(marks[np.isfinite(marks)])
+        low, high = self._x_range(marks)
         if self._discrete:
-            mass, *means = sum_smooth_terms(
-                self.log_predictive, f, low, high, self._x_marks, floor
+            mass, sums = sum_costly_terms(
+                self.log_predictive, f, low, high, marks, floor
             )
             _require_all_mass(np.log([mass]), "x")
-            return np.array(means) / mass
+            return sums / mass
         with provisional():
             predictive = _outlined(
                 lambda x, row: self.log_predictive(x),
                 np.array([[low, high]]),
-                self._x_marks[None],
+                marks[None],
+                np.diff(np.quantile(marks, [0.2, 0.8])) / 2,
                 self._reach(),
             )
-        predictive = replace(predictive, mesh=replace(predictive.mesh, noise=1e-6))
-        integral = predictive.integrate(lambda x, row: f(x), floor=floor)
+        if self._prior.discrete and (kinks := loss.kinks(self._probable)) is not None:
+            cuts = predictive.passages(lambda x, row: rule(x)[0], kinks.reshape(1, -1))
+        else:
+            cuts = self.dips(predictive, loss, rule)
+        integral = predictive.integrate(
+            lambda x, row: f(x), cuts, fine=not rule.is_bayes, floor=floor, noise=1e-6
+        )
         _require_all_mass(integral.log_mass, "x")
         return integral.means[:, 0]
 
+    # Risk
+
     def risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
-        result = np.empty(theta.size)
-        at_end = (theta == self._prior.low) | (theta == self._prior.high)
-        regular = np.ones(theta.size, dtype=bool)
-        for row in np.flatnonzero(at_end):
-            if (x := self._certain_x(theta[row])) is not None:
-                result[row], regular[row] = (
-                    loss.value(theta[row, None], rule(x))[0],
-                    False,
-                )
-        solve = self._sum_risks if self._discrete else self._integrate_risks
-        rows = np.flatnonzero(regular)
+        result, rejected = np.empty(theta.size), self._rejected(theta)
+        if rejected.any():
+            x = np.array([self._certain_x(t) for t in theta[rejected]])
+            result[rejected] = loss.value(theta[rejected], rule(x))
+        solve = self._summed_risks if self._discrete else self._integrated_risks
+        rows = np.flatnonzero(~rejected)
         for some in pieces(rows.size, 128):
             result[rows[some]] = solve(loss, rule, theta[rows[some]])
         return result
 
-    def _certain_x(self, end: float) -> Array | None:
-        """Return the x on which sampling closes in, if SciPy rejects this end of θ's range."""
-        given = self._given(np.array([end]))
-        if not np.isnan(given.low).any():
-            return None
-        inward = 1.0 if end == self._prior.low else -1.0
-        nearby = self._given(
-            np.array([end + inward * max(1e-200, np.spacing(abs(end)))])
-        )
-        low, high = nearby.quantiles(np.array([1e-6, 1 - 1e-6]))
-        if not high - low <= 1e-12 * abs(high) + 1e-90:
-            refuse("theta", end, "a value at which sampling is valid")
-        return np.array([0.0 if abs(high) < 1e-90 else float(f"{high:.12g}")])
-
-    def _integrate_risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
+    def _integrated_risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
         given = self._given(theta)
-        ends = np.c_[given.low + 0 * theta, given.high + 0 * theta]
-        quantiles = (given.quantiles(_FEW_LEVELS[:, None]) + 0 * theta).T
+        quantiles = (given.quantiles(_LEVELS[:, None]) + 0 * theta).T
         sampling = _outlined(
-            lambda x, row: self._log_likelihood(theta[row], x), ends, quantiles
+            lambda x, row: self._log_likelihood(theta[row], x),
+            np.c_[given.low + 0 * theta, given.high + 0 * theta],
+            quantiles,
+            (quantiles[:, -3] - quantiles[:, 2]) / 4,
         )
         result, log_mass = density_risk(sampling, loss, rule, theta)
         _require_all_mass(log_mass, "sampling(theta)")
         return result
 
-    def _sum_risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
+    def _summed_risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
         given = self._given(theta)
-        middle = given.quantiles(np.array(0.5)) + 0 * theta
-        if np.ptp(middle % 1) > 0:  # The values of x move with θ, and share no lattice.
-            return np.concatenate(
-                [self._sum_risks(loss, rule, t) for t in theta[:, None]]
+        middle = given.quantiles(np.full(theta.size, 0.5))
+        if (
+            np.ptp(middle % 1) > 0
+        ):  # The values of x move with θ: they share no lattice.
+            return np.hstack(
+                [self._summed_risks(loss, rule, t) for t in theta[:, None]]
             )
-        low, high = given.low.min(), given.high.max()
-        steps = 2.0 ** np.arange(53)
+        low, high, steps = given.low.min(), given.high.max(), 2.0 ** np.arange(53)
         grid = np.r_[middle, low, high, middle.min() - steps, middle.max() + steps]
         grid = np.unique(grid[(grid >= low) & (grid <= high) & np.isfinite(grid)])
         # Take all of a finite range if possible: any x may have an infinite loss.
-        listed = bool(high - low <= 10**5) and not rule.finite
-        result = np.empty(theta.size)
-        for rows, atoms in lattices(
-            lambda x, rows: self._log_likelihood(
-                theta[rows].repeat(x.size), np.tile(x, rows.size)
-            ).reshape(rows.size, -1),
-            theta.size,
-            np.arange(low, high + 1.0) if listed else grid,
-            listed=listed,
-        ):
-            sampling, log_mass = atoms.normalised()
-            _require_all_mass(log_mass, "sampling(theta)")
-            decisions, truth = rule(atoms.values), theta[rows]
-            result[rows] = sampling.expect(
-                lambda x, row, d=decisions, t=truth, x0=atoms.values[0]: loss.value(  # type: ignore[misc]
-                    t[row], d[:, np.rint(x - x0).astype(np.intp)]
+        listed = bool(high - low <= 10**5) and not (rule.is_bayes and loss.parts == 1)
+        if given.atoms is not None:
+            grid, listed = given.atoms, True
+        elif listed:
+            grid = np.arange(low, high + 0.5)
+
+        def log_pmf(x: Array, rows: Index) -> Array:
+            return self._given(theta[rows]).log_density(np.tile(x, (rows.size, 1)).T).T
+
+        def average(sampling: Atoms, truth: Array) -> Array:
+            possible = sampling.values[(sampling.log_mass > -np.inf).any(axis=0)]
+            decisions = rule(possible)
+            return sampling.expect(
+                lambda x, i: loss.value(
+                    truth[i], decisions[:, possible.searchsorted(x)]
                 )
             )
+
+        result = np.empty(theta.size)
+        for rows, atoms in lattices(log_pmf, theta.size, grid, listed=listed):
+            sampling, log_mass = atoms.normalised()
+            _require_all_mass(log_mass, "sampling(theta)")
+            result[rows] = average(sampling, theta[rows])
         return result

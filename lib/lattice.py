@@ -1,19 +1,19 @@
 """Find where a distribution on evenly spaced values has its mass, and sum over it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from lib.arguments import Array, Index, NoAnswerError
+from lib.atoms import Atoms
 from lib.counts import MOST_DECISIONS
-from lib.distributions import Atoms
-from lib.quadrature import UNDERFLOW, Integral, Mesh, provisional
+from lib.quadrature import UNDERFLOW, Integral, Mesh
 
 _TABLE = 2**18  # entries in one batch of atoms
 _HEAVY = 2**16  # atoms kept of a tail that never becomes negligible
 _EXACT = 1024  # terms added one by one at each end of a long sum
 _STENCIL = np.arange(-2.0, 4.0)
+_STEPS = np.array([-16, -4, -1, 0, 1, 4, 16])
 
 
 def lattices(
@@ -58,15 +58,15 @@ def lattices(
             )
 
 
-def sum_smooth_terms(
+def sum_costly_terms(
     log_pmf: Callable[[Array], Array],
     f: Callable[[Array], Array],
     low: float,
     high: float,
     marks: Array,
     floor: float,
-) -> Array:
-    """Return the sums of pmf and of pmf × each line of `f`, where terms are costly.
+) -> tuple[float, Array]:
+    """Return the sum of the pmf, and those of pmf × each line of `f`.
 
     The ends of the range are added term by term. The rest is the integral of a
     curve through the terms, which equals their sum and needs few of them.
@@ -74,69 +74,62 @@ def sum_smooth_terms(
     known: dict[float, Array] = {}
 
     def terms(x: Array) -> Array:
+        """Return a line for each of f's, with one for the pmf after the first."""
         new = np.array(sorted(set(x.tolist()) - known.keys()))
         mass = np.exp(log_pmf(new))
-        values = f(new[mass > 0])
-        table = np.zeros((1 + len(values), new.size))
-        table[0], table[1:, mass > 0] = mass, values * mass[mass > 0]
+        values = np.insert(f(new[mass > 0]), 1, 1.0, axis=0)
+        table = np.zeros((len(values), new.size))
+        table[:, mass > 0] = values * mass[mass > 0]
         known.update(zip(new.tolist(), table.T, strict=True))
         return (
             np.array([known[value] for value in x.tolist()]).reshape(-1, len(table)).T
         )
 
     if high - low <= 4 * _EXACT:
-        return np.asarray(terms(np.arange(low, high + 0.5)).sum(axis=1))
-    first, last = low + _EXACT, high - _EXACT
-    ends = np.r_[low + np.arange(_EXACT), high - np.arange(_EXACT)]
-    with provisional():
+        sums = terms(np.arange(low, high + 0.5)).sum(axis=1)
+    else:
+        ends = np.r_[low + np.arange(_EXACT), high - np.arange(_EXACT)]
         exact = terms(ends[np.isfinite(ends)]).sum(axis=1)
-    if not np.isfinite(exact).all():
-        return np.asarray(exact)
+        sums = _add_middle(terms, exact, low + _EXACT, high - _EXACT, marks, floor)
+    return sums[1], np.delete(sums, 1)
+
+
+def _add_middle(
+    terms: Callable[[Array], Array],
+    exact: Array,
+    first: float,
+    last: float,
+    marks: Array,
+    floor: float,
+) -> Array:
+    """Add to `exact` the terms from `first` to `last`, by integration."""
+    centre = float(np.clip(np.median(marks), first, last))
+    width = max(np.subtract(*np.quantile(marks, [0.7, 0.3])), _EXACT)
+    start = first if np.isfinite(first) else centre
+
+    def log_reference(t: Array, row: Index) -> Array:
+        """Return the log of a density whose tail is too heavy to hide anything."""
+        return np.asarray(-np.log1p(((t - centre) / width) ** 2))
 
     def curve(t: Array, row: Index) -> Array:
-        """Interpolate by Lagrange's formula, in which each term has area 1."""
+        """Interpolate by Lagrange's formula, under which each term has area 1."""
         x = np.floor(t)[:, None] + _STENCIL
         inside = (x >= first) & (x <= last)
         table = np.zeros((exact.size, *x.shape))
         table[:, inside] = terms(x[inside])
         basis = np.vander(t % 1, _STENCIL.size) @ np.linalg.inv(np.vander(_STENCIL))
-        result = (table * basis).sum(axis=2)
-        return np.asarray(result + exact[:, None] * unit(t))
+        heights = np.where(np.isinf(table), table, table * basis).sum(axis=2)
+        # The exact part joins in as a block, and so sets the scale of the errors.
+        heights += np.where((t > start) & (t < start + 1), exact[:, None], 0)
+        return np.asarray(heights / np.exp(log_reference(t, row)))
 
-    # The exact part is spread over a density of its own, and so sets the scale of errors.
-    centre = float(np.clip(np.median(marks), first, last))
-    width = max(float(np.subtract(*np.quantile(marks, [0.7, 0.3]))), _EXACT)
-    start = first - 3 if np.isfinite(first) else centre
-
-    def unit(t: Array) -> Array:
-        return 1.0 * ((t > start) & (t < start + 1))
-
-    joins = np.r_[first + np.arange(-3, 4), last + np.arange(-3, 4), start, start + 1]
+    joins = np.add.outer([first, last, start], np.arange(-3, 4)).ravel()
     mesh = Mesh.build(
         np.array([[first - 4, last + 4]]),
         np.array([centre]),
         np.array([width]),
-        np.r_[
-            joins, marks[:: 1 + marks.size // 24], centre + width * 4.0 ** np.arange(4)
-        ][None],
-        reach=(12, 8),
+        np.r_[joins, marks[:: 1 + marks.size // 24], centre + width * _STEPS][None],
+        reach=(24, 5),
     )
-    return plain_integral(curve, replace(mesh, noise=1e-4), floor)
-
-
-def plain_integral(
-    f: Callable[[Array, Index], Array], mesh: Mesh, floor: float
-) -> Array:
-    """Integrate each line of `f` over a one-row mesh, with no density."""
-    centre, width = mesh.anchors[0, 0], _EXACT
-
-    def log_pdf(t: Array, row: Index) -> Array:
-        return -np.log1p(((t - centre) / width) ** 2)
-
-    def ratio(t: Array, row: Index) -> Array:
-        values = f(t, row) * np.exp(-log_pdf(t, row))
-        return np.roll(values, 0, axis=0)[[1, 0, *range(2, len(values))]]
-
-    integral = Integral(log_pdf, ratio, mesh, floor=floor)
-    sums = integral.means[:, 0] * np.exp(integral.log_mass[0])
-    return np.asarray(sums[[1, 0, *range(2, len(sums))]])
+    integral = Integral(log_reference, curve, mesh, floor=floor, noise=1e-4)
+    return np.asarray(integral.means[:, 0] * np.exp(integral.log_mass[0]))

@@ -1,4 +1,4 @@
-"""Log-probabilities that keep their digits when counts or shapes are huge.
+"""Probabilities that keep their digits when counts or shapes are huge.
 
 The textbook formulas subtract log-gamma values far larger than the result. Past
 `_MODEST` these use Loader's saddle-point form, in which nothing large is subtracted.
@@ -15,38 +15,51 @@ _MODEST = 5e3
 def _log_poisson_at_mean(k: Array) -> Array:
     """Return log(k**k exp(−k) / k!) for real k."""
     inverse = 1 / (k * k)
-    stirling = (
-        1 / 12 - inverse * (1 / 360 - inverse * (1 / 1260 - inverse / 1680))
-    ) / k
-    direct = special.xlogy(k, k) - k - special.gammaln(k + 1)
-    return np.where(k < 20, direct, -stirling - np.log(2 * np.pi * k) / 2)
+    series = 1 / 12 - inverse * (1 / 360 - inverse * (1 / 1260 - inverse / 1680))
+    stirling = -series / k - np.log(2 * np.pi * k) / 2
+    if k.min(initial=20) >= 20:
+        return np.asarray(stirling)
+    return np.where(k < 20, special.xlogy(k, k) - k - special.gammaln(k + 1), stirling)
 
 
-def _deviance(k: Array, mean: Array, excess: Array) -> Array:
+def deviance(k: Array, mean: Array, excess: Array) -> Array:
     """Return k log(k / mean) + mean − k, given `excess` = k − mean."""
     v = excess / (k + mean)
     square = v * v
     series = v * (excess + 2 * k * square * (1 / 3 + square * (1 / 5 + square / 7)))
     log_ratio = np.where(
-        abs(v) < 0.3, np.log1p(excess / mean), np.log(k) - np.log(mean)
+        square < 0.1, np.log1p(excess / mean), np.log(k) - np.log(mean)
     )
-    return np.where(abs(v) < 0.01, series, np.where(k > 0, k * log_ratio, 0) - excess)
+    return np.where(square < 1e-4, series, np.where(k > 0, k * log_ratio, 0) - excess)
+
+
+def saddle_point_cdf(drop: Array, z: Array, skewness: Array) -> Array:
+    """Return Lugannani and Rice's cdf, whose relative error falls as shape**−1.5.
+
+    `drop` is the deviance at the point, and `z` is its standard score.
+    """
+    r = np.sign(z) * np.sqrt(2 * drop)
+    correction = np.where(abs(z) < 1e-4, skewness / 6, 1 / r - 1 / z)
+    return np.asarray(special.ndtr(r) + np.exp(-drop) / np.sqrt(2 * np.pi) * correction)
 
 
 def log_gamma_kernel(t: Array, shape: Array) -> Array:
     """Return log(t**shape exp(−t) / Γ(shape)): t times the gamma density."""
     if shape.max(initial=0) <= _MODEST:
         return np.asarray(shape * np.log(t) - t - special.gammaln(shape))
-    return np.log(shape) + _log_poisson_at_mean(shape) - _deviance(shape, t, shape - t)
+    return np.log(shape) + _log_poisson_at_mean(shape) - deviance(shape, t, shape - t)
+
+
+def binomial_deviance(a: Array, b: Array, t: Array, rest: Array) -> Array:
+    """Return how far a successes and b failures are less likely at t than at best."""
+    total, excess = a + b, a * rest - b * t
+    return deviance(a, total * t, excess) + deviance(b, total * rest, -excess)
 
 
 def _log_binomial(a: Array, b: Array, t: Array, rest: Array) -> Array:
     """Return the log-probability of a successes and b failures, for real a and b."""
-    total, excess = a + b, a * rest - b * t
-    peak = (
-        _log_poisson_at_mean(a) + _log_poisson_at_mean(b) - _log_poisson_at_mean(total)
-    )
-    return peak - _deviance(a, total * t, excess) - _deviance(b, total * rest, -excess)
+    peak = _log_poisson_at_mean(a) + _log_poisson_at_mean(b)
+    return peak - _log_poisson_at_mean(a + b) - binomial_deviance(a, b, t, rest)
 
 
 def log_beta_kernel(t: Array, a: Array, b: Array) -> Array:
@@ -60,16 +73,14 @@ def log_beta_binomial(x: Array, n: float, alpha: float, beta: float) -> Array:
     """Return the log-probability of x successes under a beta prior."""
     a, b = x + alpha, (n - x) + beta
     if n + alpha + beta <= _MODEST:
-        constant = np.log(n + 1) + special.betaln(alpha, beta)
-        return np.asarray(
-            special.betaln(a, b) - special.betaln(x + 1, n + 1 - x) - constant
-        )
+        ways = -np.log(n + 1) - special.betaln(x + 1, n + 1 - x)
+        return np.asarray(ways + special.betaln(a, b) - special.betaln(alpha, beta))
     # Likelihood × prior / posterior, which is the same at any θ: take the mean.
     t, rest = a / (a + b), b / (a + b)
     prior = _log_binomial(np.array(alpha), np.array(beta), t, rest)
+    prior += np.log(alpha * (beta / (alpha + beta)))
     posterior = _log_binomial(a, b, t, rest) + np.log(a * rest)
-    constant = np.log(alpha * (beta / (alpha + beta)))
-    return np.asarray(_log_binomial(x, n - x, t, rest) + prior + constant - posterior)
+    return np.asarray(_log_binomial(x, n - x, t, rest) + prior - posterior)
 
 
 def log_gamma_poisson(x: Array, n: float, shape: float, rate: float) -> Array:

@@ -38,6 +38,7 @@ class Loss(ABC):
 
     parts = 1  # how many numbers make one decision
     batch = 64  # how many posteriors to work on at once
+    may_jump = True
     regret_floor = 1.0  # regret is accurate beside this share of the Bayes risk
 
     @quiet
@@ -58,6 +59,10 @@ class Loss(ABC):
     @abstractmethod
     def value(self, theta: Array, decisions: Array) -> Array:
         """Return the loss, broadcasting `theta` against each line of `decisions`."""
+
+    def aim(self, theta: Array) -> Array:
+        """Return the estimate that would be exactly right."""
+        return theta
 
     def kinks(self, theta: Array) -> Array | None:
         """Return a table of the estimates at which the loss bends or jumps."""
@@ -124,36 +129,36 @@ class ErrorLoss(Loss):
             refuse(f"weight({flat[negative][0]:g})", weight[negative][0], "at least 0")
         return weight.reshape(theta.shape)
 
-    def _target(self, theta: Array) -> Array:
+    def aim(self, theta: Array) -> Array:
         if not self.target:
             return theta
         flat = theta.ravel()
         return shaped_like("target", self.target(flat), flat).reshape(theta.shape)
 
-    def _aim(self, posterior: Distribution) -> Distribution:
+    def _view(self, posterior: Distribution) -> Distribution:
         """Return the weighted posterior of the target."""
         if not (self.weight or self.target):
             return posterior
         return posterior.seen_through(
-            self._weight if self.weight else None, self._target if self.target else None
+            self._weight if self.weight else None, self.aim if self.target else None
         )
 
     def value(self, theta: Array, decisions: Array) -> Array:
-        cost = self._cost(self._target(theta), decisions[0])
+        cost = self._cost(self.aim(theta), decisions[0])
         return product(self._weight(theta), cost) if self.weight else cost
 
     def kinks(self, theta: Array) -> Array | None:
-        return self._target(theta)[:, None] + self._bends if self._bends else None
+        return self.aim(theta)[:, None] + self._bends if self._bends else None
 
     def bound(self, theta: Array, decisions: Array) -> Array:
         extremes = np.array([[[decisions[0].min()], [decisions[0].max()]]])
         return np.asarray(self.value(theta, extremes).max(axis=0))
 
     def expected(self, posterior: Distribution, decisions: Array) -> Array:
-        return self._expected(self._aim(posterior), decisions[0])
+        return self._expected(self._view(posterior), decisions[0])
 
     def decide(self, posterior: Distribution) -> Array:
-        return self._solve(self._aim(posterior))[None]
+        return self._solve(self._view(posterior))[None]
 
     def _solve(self, aim: Distribution) -> Array:
         if aim.closed_form:
@@ -198,7 +203,11 @@ class ErrorLoss(Loss):
 class Squared(ErrorLoss):
     """Squared error."""
 
-    regret_floor = 1e-9
+    may_jump = False
+
+    @property
+    def regret_floor(self) -> float:  # type: ignore[override]
+        return 1e-9 if self.weight or self.target else 1e-18
 
     def _cost(self, aim: Array, d: Array) -> Array:
         error = d - aim
@@ -215,16 +224,18 @@ class Squared(ErrorLoss):
         return aim.moments()[1]
 
     def regret(self, posterior: Distribution, decisions: Array) -> Array:
-        aim, d = self._aim(posterior), decisions[0]
+        aim, d = self._view(posterior), decisions[0]
         best = self._solve(aim)
         least, mass = aim.squared_error(best), self._mass(aim)
         # A difference of two losses would lose a small regret to rounding.
-        return np.array([product(mass, (d - best) ** 2), least])
+        gap = np.where(abs(d - best) <= 2 * np.spacing(abs(best)), 0.0, d - best)
+        return np.array([product(mass, gap**2), least])
 
 
 class Linear(ErrorLoss):
     """Linear loss."""
 
+    may_jump = False
     _bends = (0.0,)
 
     def __init__(
@@ -325,8 +336,13 @@ class OwnLoss(Loss):
         candidates = np.hstack([marks, middle + spread * outwards, fixed])
         with provisional():
             best = search.minimise(objective, candidates, spread[:, 0])
+            sides = best[:, None] + 1e-6 * (spread + abs(best[:, None])) * [-1, 1]
+            # Beside such a cliff the tail has only just stopped overflowing.
+            cliff = search.on_table(objective, sides) == np.inf
+            cliff &= np.isfinite(self.value(middle, sides[None]))
         least = self.expected(posterior, best[None])
-        if not (least < np.inf).all():
+        far = abs(best - middle[:, 0]) > 4 * spread[:, 0]
+        if not (least < np.inf).all() or (far & (cliff.sum(axis=1) == 1)).any():
             raise NoAnswerError(_ALL_INFINITE + ", or one that is undefined")
         if (least == -np.inf).any() or (
             abs(best - middle[:, 0]) > 2.0**56 * spread[:, 0]
@@ -346,7 +362,7 @@ class Combined(Loss):
         self.loss = as_loss(loss)
         if self.loss.parts != 1:
             refuse("loss", loss, "a loss that is not already combined")
-        self.batch = self.loss.batch
+        self.batch, self.may_jump = self.loss.batch, self.loss.may_jump
 
     def __repr__(self) -> str:
         return f"Combined({self.loss!r})"
@@ -370,6 +386,9 @@ class Combined(Loss):
 
     def value(self, theta: Array, decisions: Array) -> Array:
         return self._combine(self.loss.value(theta, decisions), decisions[1])
+
+    def aim(self, theta: Array) -> Array:
+        return self.loss.aim(theta)
 
     def kinks(self, theta: Array) -> Array | None:
         return self.loss.kinks(theta)

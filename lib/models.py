@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lib.arguments import Array, Index, number, positive, quiet, refuse, whole, within
+from lib.atoms import Atoms
 from lib.counts import (
     MOST_TERMS,
     Counts,
@@ -17,16 +18,21 @@ from lib.counts import (
     sum_light_tail,
     sum_terms,
 )
-from lib.distributions import Atoms, Density, Distribution
+from lib.density import Density
+from lib.distributions import Distribution
 from lib.families import Beta, Gamma, Normal
 from lib.logprob import log_beta_binomial, log_gamma_poisson
 from lib.losses import Loss
 from lib.posterior import ContinuousPosterior, DiscretePosterior
+from lib.quadrature import Mesh
 from lib.rules import Rule
 
 # Batches of distributions, each with the positions of its rows in some array.
 Batches: TypeAlias = Iterator[tuple[Index | slice, Distribution]]
 Summand: TypeAlias = Callable[[Array], Array]
+
+_UNITS = np.arange(-57.0, 58.0)
+_NEARBY = np.array([-8, -2, -0.125, -0.002, 0, 0.002, 0.125, 2, 8])
 
 
 class BaseModel(ABC):
@@ -45,8 +51,11 @@ class BaseModel(ABC):
         """Return log m(x) for a flat array of x."""
 
     @abstractmethod
-    def over_x(self, f: Summand, floor: float = 0.0) -> Array:
-        """Return the predictive mean of each line of `f`. See `Integral` for `floor`."""
+    def over_x(self, f: Summand, loss: Loss, rule: Rule, floor: float = 0.0) -> Array:
+        """Return the predictive mean of each line of `f`.
+
+        `f` is made of the posterior loss of `rule`. See `Integral` for `floor`.
+        """
 
     @abstractmethod
     def check_theta(self, theta: object) -> Array:
@@ -77,6 +86,23 @@ class BaseModel(ABC):
         observed = self.check_x(x)
         return np.exp(self.log_predictive(observed.ravel())).reshape(observed.shape)[()]
 
+    def dips(self, predictive: Density, loss: Loss, rule: Rule) -> Array | None:
+        """Return the x at which a rule comes upon the posterior.
+
+        A loss that jumps may be low only there, over a range of x too narrow for
+        an integral to notice.
+        """
+        if not loss.may_jump or rule.is_bayes:
+            return None
+
+        def miss(x: Array, row: Index) -> Array:
+            theta = np.empty(x.size)
+            for rows, posterior in self.posteriors(x):
+                theta[rows] = posterior.typical()
+            return rule(x)[0] - loss.aim(theta)
+
+        return predictive.passages(miss, np.zeros((1, 1)))
+
     def _set(self, **checked: float) -> None:
         """Replace the fields of a frozen model by their checked values."""
         vars(self).update(checked)
@@ -88,8 +114,10 @@ def density_risk(
     """Return the risk at each θ, and the log of the mass that the integral found."""
     cuts = loss.kinks(theta)
     if cuts is not None:
-        cuts = sampling.crossings(lambda x, row: rule(x)[0], cuts)
-    integral = sampling.integrate(lambda x, row: loss.value(theta[row], rule(x)), cuts)
+        cuts = sampling.passages(lambda x, row: rule(x)[0], cuts)
+    integral = sampling.integrate(
+        lambda x, row: loss.value(theta[row], rule(x)), cuts, fine=not rule.is_bayes
+    )
     return integral.means[0], integral.log_mass
 
 
@@ -142,7 +170,7 @@ class BetaBinomial(BaseModel):
         self._require_proper()
         return log_beta_binomial(x, float(self.n), self.alpha, self.beta)
 
-    def over_x(self, f: Summand, floor: float = 0.0) -> Array:
+    def over_x(self, f: Summand, loss: Loss, rule: Rule, floor: float = 0.0) -> Array:
         self._require_proper()
         require_few(self.n, MOST_TERMS // 10, "n", self.n)
         return sum_terms(self.log_predictive, f, 0, self.n)
@@ -178,7 +206,7 @@ class GammaPoisson(BaseModel):
     def log_predictive(self, x: Array) -> Array:
         return log_gamma_poisson(x, float(self.n), self.shape, self.rate)
 
-    def over_x(self, f: Summand, floor: float = 0.0) -> Array:
+    def over_x(self, f: Summand, loss: Loss, rule: Rule, floor: float = 0.0) -> Array:
         scale = self.n / self.rate
         mean, sd = self.shape * scale, np.sqrt(self.shape * scale * (1 + scale))
         require_few(mean + 12 * sd + 50 * scale, MOST_TERMS, "n / rate", scale)
@@ -227,23 +255,29 @@ class NormalNormal(BaseModel):
         yield slice(None), Normal(centre, np.full(x.size, data * self._error))
 
     def log_predictive(self, x: Array) -> Array:
-        return np.log(
-            Normal(np.array([self.mean]), np.array([self._spread])).density(x)
-        )
+        return Normal(np.array([self.mean]), np.array([self._spread])).log_pdf(x)
 
     def _observations(self, centre: Array, sd: float) -> Density:
-        """Return distributions of x, with panels fine enough to notice a rule's jumps."""
-        even = centre[:, None] + sd * np.arange(-39, 40, 1.5)
-        # Rules that threshold or shrink change near 0 or the prior mean, on x's own scale.
-        steps = self._error * np.array([-8, -2, -0.125, -0.002, 0, 0.002, 0.125, 2, 8])
-        special = np.tile(np.r_[steps, self.mean + steps], (centre.size, 1))
-        return Normal(centre, np.full(centre.size, sd)).as_density(
-            np.hstack([even, special])
-        )
+        """Return distributions of x, with panels that notice a rule's jumps."""
+        batch = Normal(centre, np.full(centre.size, sd))
+        # Rows share their panels, so a costly rule is asked once at each node.
+        unit = 2.0 ** np.round(np.log2(sd))
+        even = unit * (np.round(centre / unit)[:, None] + _UNITS)
+        # Rules that threshold or shrink change near 0 or the prior mean.
+        special = np.add.outer([0, self.mean], self._error * _NEARBY).ravel()
+        marks = np.hstack([even, np.tile(special, (centre.size, 1))])
+        ends = np.tile(batch.support, (centre.size, 1))
+        mesh = Mesh.build(ends, centre, batch.sd, marks, reach=(0, 7))
+        rows = np.arange(centre.size)
+        return Density(lambda x, row: batch.take(row).log_pdf(x), rows, mesh)
 
-    def over_x(self, f: Summand, floor: float = 0.0) -> Array:
+    def over_x(self, f: Summand, loss: Loss, rule: Rule, floor: float = 0.0) -> Array:
         predictive = self._observations(np.array([self.mean]), self._spread)
-        return predictive.integrate(lambda x, row: f(x), floor=floor).means[:, 0]
+        cuts = self.dips(predictive, loss, rule)
+        integral = predictive.integrate(
+            lambda x, row: f(x), cuts, fine=not rule.is_bayes, floor=floor
+        )
+        return integral.means[:, 0]
 
     def risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
         result = np.empty(theta.size)

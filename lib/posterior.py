@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lib.arguments import Array, NoAnswerError, quiet, reals, refuse, within
-from lib.distributions import Atoms, Distribution
+from lib.atoms import Atoms
+from lib.distributions import Distribution
 
 
 class Posterior:

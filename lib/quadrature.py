@@ -15,6 +15,7 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from lib.arguments import Array, Index, Mask, NoAnswerError, RowFunction
+from lib.search import distinct
 from lib.tails import RUNGS, end_integral
 
 TOLERANCE = 1e-10  # asked of each panel, relative to the whole integral
@@ -32,8 +33,9 @@ _TO_SERIES = np.linalg.inv(legendre.legvander(_NODES, _ORDER - 1))
 _WEIGHTS = 2 * _TO_SERIES[0]
 _SLOPES = legendre.legvander(_NODES, _ORDER - 2) @ legendre.legder(_TO_SERIES)
 
-# Distances, as powers of 2, at which panels meet on the way to an end.
-_OCTAVES = np.r_[0:48:3, 48:201:8]
+# Panels meet at distances in these ratios on the way to an end.
+_LADDER = 2.0 ** np.r_[0:48:3, 48:201:8]
+REACH = (200, 100)
 
 _provisional = ContextVar("provisional", default=False)
 
@@ -66,15 +68,16 @@ def require_converged(error: Array, size: Array) -> None:
 class Mesh:
     """Where the panels of each row meet, and how its two ends are approached.
 
-    The panels stop at `anchors + steps`. Beyond, the steps are halved towards a
-    finite end or doubled towards an infinite one.
+    The mass lies about `width` from `centre`. The panels stop at `anchors + steps`.
+    Beyond, the steps are halved towards a finite end or doubled towards infinity.
     """
 
     ends: Array
+    centre: Array
+    width: Array
     anchors: Array
     steps: Array
     edges: Array
-    noise: float = 1e-12
 
     @classmethod
     def build(
@@ -83,46 +86,40 @@ class Mesh:
         centre: Array,
         width: Array,
         marks: Array,
-        reach: tuple[int, int] = (200, 100),
+        reach: tuple[int, int] = REACH,
     ) -> Self:
-        """Cover `ends` with panels that meet at `marks`, in which NaN is padding.
+        """Cover `ends` with panels that meet at a table of `marks`.
 
-        The mass lies about `width` from `centre`. Panels reach to within
-        2**-reach[0] of that from a finite end, and 2**reach[1] towards infinity.
+        Panels come within 2**-reach[0] widths of a finite end, and go 2**reach[1]
+        widths towards an infinite one.
         """
-        finite, inward = np.isfinite(ends), np.array([1.0, -1.0])
+        finite, inward, length = np.isfinite(ends), np.array([1, -1]), np.diff(ends)
         anchors = np.where(finite, ends, centre[:, None])
         scale = abs(anchors - centre[:, None]) + width[:, None]
-        # Powers of 2, with room to halve them: the rungs are then exact floats.
         near = np.maximum(abs(anchors) * 2.0**-37, scale * 2.0 ** -reach[0])
-        near = np.minimum(near, np.diff(ends) / 16)
         far = np.maximum(scale * 2.0 ** reach[1], 16 * abs(anchors))
-        steps = inward * np.where(finite, 1, -1)
-        steps *= 2.0 ** np.ceil(np.log2(np.where(finite, near, far)))
+        # Powers of 2, with room to halve them: the rungs are then exact floats.
+        size = np.where(finite, np.clip(near, 1e-290, length / 16), far)
+        steps = np.where(finite, inward, -inward) * 2.0 ** np.ceil(np.log2(size))
+        unit = inward * np.where(length < np.inf, length, scale)
         ladders = [marks, anchors + steps]
-        for side in range(2):
-            anchor, unit = anchors[:, side, None], inward[side] * scale[:, side, None]
+        for side in (slice(0, 1), slice(1, 2)):
             if finite[:, side].any():
-                ladders.append(anchor + unit * 2.0 ** -(_OCTAVES + 2))
+                ladders.append(anchors[:, side] + unit[:, side] / _LADDER / 4)
             if not finite[:, side].all():
-                ladders.append(anchor - unit * 2.0 ** (_OCTAVES[:23] + 6))
-        mesh = cls(ends, anchors, steps, np.empty((len(ends), 0)))
-        return replace(mesh, edges=mesh.cut(np.hstack(ladders)))
+                ladders.append(anchors[:, side] - unit[:, side] * _LADDER[:22] * 384)
+        mesh = cls(ends, centre, width, anchors, steps, np.empty((len(ends), 0)))
+        return mesh.cut(np.hstack(ladders))
 
     def take(self, rows: Index) -> Self:
         """Return the mesh of the given rows."""
-        arrays = (self.ends, self.anchors, self.steps, self.edges)
-        return type(self)(*(a[rows] for a in arrays), noise=self.noise)  # type: ignore[misc]
+        return type(self)(*(array[rows] for array in vars(self).values()))
 
-    def cut(self, points: Array) -> Array:
-        """Return the edges with `points` among them: sorted, and padded with NaN."""
+    def cut(self, points: Array) -> Self:
+        """Return the mesh with a table of `points` among its edges."""
         low, high = np.hsplit(self.anchors + self.steps, 2)
-        edges = np.hstack([self.edges, points])
-        edges[(edges < low) | (edges > high)] = np.nan
-        edges.sort(axis=1)
-        edges[:, 1:][edges[:, 1:] == edges[:, :-1]] = np.nan
-        edges.sort(axis=1)
-        return edges[:, : (edges == edges).sum(axis=1).max()]
+        points = np.where((points < low) | (points > high), np.nan, points)
+        return replace(self, edges=distinct(np.hstack([self.edges, points])))
 
 
 @dataclass(frozen=True)
@@ -136,21 +133,26 @@ class Panels:
     def __getitem__(self, keep: Mask) -> "Panels":
         return Panels(self.left[keep], self.right[keep], self.row[keep])
 
-    def split(self, parts: int) -> "Panels":
-        """Cut each panel into equal parts."""
-        edges = np.linspace(self.left, self.right, parts + 1, axis=1)
-        return Panels(
-            edges[:, :-1].ravel(), edges[:, 1:].ravel(), self.row.repeat(parts)
-        )
+    def split(self, parts: Index | int) -> "Panels":
+        """Cut each panel into its number of equal `parts`."""
+        parts = np.broadcast_to(parts, self.row.shape)
+        whole = np.arange(parts.size).repeat(parts)
+        place, count = np.arange(whole.size) - whole.searchsorted(whole), parts[whole]
+        left, right = self.left[whole], self.right[whole]
+        step = (right - left) / count
+        ends = np.where(place + 1 == count, right, left + (place + 1) * step)
+        return Panels(left + place * step, ends, self.row[whole])
 
 
 class Integral:
     """The expectations of `f` under densities known up to a constant each.
 
-    `f` returns one value for each point, or a stack of such. `means` has one row
-    for each function in the stack, and `log_mass` holds the constants. Panels also
-    meet at `cuts`. The error allowed in the first function is at least that
-    allowed in the last times `floor`, for a difference that is mostly rounding.
+    `f` returns one value for each point, or a stack of such. `means` has one line
+    for each function in the stack, and `log_mass` holds the logs of the constants.
+
+    Panels also meet at `cuts`. If `fine`, `f` is a black box and is sampled more
+    densely. A `floor` says that the first function is a difference, in which the
+    rounding matters only beside that share of the last.
     """
 
     def __init__(
@@ -159,25 +161,32 @@ class Integral:
         f: RowFunction,
         mesh: Mesh,
         cuts: Array | None = None,
+        *,
+        fine: bool = False,
         floor: float = 0.0,
+        noise: float = 1e-12,
     ) -> None:
         self._log_pdf, self._f, self._mesh, self._floor = log_pdf, f, mesh, floor
         self._count = len(mesh.ends)
-        self._most_panels = 128 if _provisional.get() else _MOST_PANELS
+        # Integrands that are integrals themselves are noisy, and costly too.
+        nested = _provisional.get() or noise > 1e-12
         with provisional():
-            panels, open_ends = self._scan(cuts)
-            self._refine(panels)
-            self._add_ends(open_ends)
+            panels, open_ends = self._scan(cuts, fine)
+            self._refine(panels, _MOST_PANELS // 128 if nested else _MOST_PANELS)
+            self._add_ends(open_ends, noise)
         # An infinite or undefined row is an answer in itself.
         settled = np.isfinite(self._total).all(axis=0)
-        require_converged(self._error[:, settled], self._scale(self._size)[:, settled])
+        scale = self._scale(self._size, np.sqrt(floor))
+        require_converged(self._error[:, settled], scale[:, settled])
         self.log_mass: Array = self._shift + np.log(self._total[0])
         self.means: Array = self._total[1:] / self._total[0]
 
-    def _scale(self, size: Array) -> Array:
-        if self._floor:
+    @staticmethod
+    def _scale(size: Array, floor: float) -> Array:
+        """Return what the error in each function is measured against."""
+        if floor:
             size = size.copy()
-            size[1] += self._floor * size[-1]
+            size[1] += floor * size[-1]
         return size
 
     def _by_row(self, values: Array, row: Index) -> Array:
@@ -200,49 +209,58 @@ class Integral:
             values[(abs(values) > 1e300) & (log_weight > -700)] *= np.inf
         return values
 
-    def _scan(self, cuts: Array | None) -> tuple[Panels, Mask]:
+    def _scan(self, cuts: Array | None, fine: bool) -> tuple[Panels, Mask]:
         """Find from their edges which panels can matter, and which ends."""
-        edges = self._mesh.edges if cuts is None else self._mesh.cut(cuts)
+        edges = (self._mesh if cuts is None else self._mesh.cut(cuts)).edges
         row, column = np.nonzero(edges == edges)
         t = edges[row, column]
         first = np.flatnonzero(column == 0)
-        last = np.r_[first[1:], t.size] - 1
-        gap = np.r_[np.diff(t), 0]
-        gap[last] = 0
-        log_span = np.log(gap + np.roll(gap, 1))
+        last = np.append(first[1:], t.size) - 1
+        before, after = np.arange(-1, t.size - 1), np.arange(1, t.size + 1)
+        before[first], after[last] = first, last
+        log_span = np.log(t[after] - t[before])
         log_weight = self._log_pdf(t, row) + log_span
         log_weight[~np.isfinite(log_weight)] = -np.inf
         self._shift = np.maximum(np.maximum.reduceat(log_weight, first), -1e308)
         log_weight -= self._shift[row]
         values = abs(self._values(t, row, log_weight))
-        wild = np.isinf(values).any(axis=0)
+        unusual = np.isinf(values).any(axis=0)
         values[~np.isfinite(values)] = 0
         terms = values * np.exp(log_weight)
-        least = _NEGLIGIBLE * self._scale(np.maximum.reduceat(terms, first, axis=1))
+        largest = np.maximum.reduceat(terms, first, axis=1)
+        least = _NEGLIGIBLE * self._scale(largest, self._floor)
 
-        # Where f was not asked, suppose it as large as anywhere.
-        largest = np.maximum.reduceat(values, first, axis=1)[:, row]
-        values = np.where(log_weight > UNDERFLOW, values, np.maximum(largest, 1))
-        log_density = log_weight - log_span
-        mass = np.exp(np.maximum(log_density, np.roll(log_density, -1)) + np.log(gap))
-        bound = mass * np.maximum(values, np.roll(values, -1, axis=1))
+        # A term that is small but rising, or is beside a cut, may hide a large one.
+        unusual |= (terms > np.maximum(terms[:, before], terms[:, after])).any(axis=0)
         if cuts is not None:
-            wild |= (t[:, None] == cuts[row]).any(axis=1)
-        live = (bound >= least[:, row]).any(axis=0) | wild | np.roll(wild, -1)
-        self.panels = Panels(t, np.roll(t, -1), row)[live & (mass > 0)]
+            unusual |= (t[:, None] == cuts[row]).any(axis=1)
+        # Where f was not asked, suppose it as large as anywhere.
+        largest = np.maximum(np.maximum.reduceat(values, first, axis=1), 1)
+        values = np.where(log_weight > UNDERFLOW, values, largest[:, row])
+        log_density = log_weight - log_span
+        mass = np.exp(
+            np.maximum(log_density, log_density[after]) + np.log(t[after] - t)
+        )
+        live = (mass * np.maximum(values, values[:, after]) >= least[:, row]).any(
+            axis=0
+        )
+        live = (live | unusual | unusual[after]) & (mass > 0)
+        panels = Panels(t, t[after], row)[live].split(
+            1 + 3 * fine * (mass[live] > 1e-5)
+        )
 
-        outer, inner = np.c_[first, last], np.c_[first + 2, last - 2]
-        open_ends = terms[:, outer] > least[:, :, None]
+        outer, inner = np.array([first, last]), np.array([first + 2, last - 2])
+        open_ends = terms[:, outer] > least[:, None]
         if not self._floor:  # A divergent end counts, however small its terms.
             open_ends |= terms[:, outer] > 1e-3 * terms[:, inner]
         self._total, self._size, self._error = np.zeros((3, *least.shape))
-        return self.panels, open_ends
+        return panels, open_ends
 
     def _terms(self, t: Array, row: Index, length: Array) -> Array:
         """Return length × density × (1, f) for a table of points, a row to a line."""
         rows = row.repeat(t.shape[1])
-        log_weight = self._log_pdf(t.ravel(), rows).reshape(t.shape)
-        log_weight = log_weight - (self._shift[row, None] - np.log(length))
+        log_pdf = self._log_pdf(t.ravel(), rows).reshape(t.shape)
+        log_weight: Array = log_pdf - (self._shift[row, None] - np.log(length))
         log_weight = np.where(log_weight < np.inf, log_weight, -np.inf).ravel()
         values = self._values(t.ravel(), rows, log_weight)
         values *= np.exp(log_weight)
@@ -268,38 +286,43 @@ class Integral:
         error = np.nan_to_num(abs(terms @ _TO_SERIES[-3:].T) @ np.ones(3), posinf=0)
         return terms @ _WEIGHTS, size, error, size * blur
 
-    def _refine(self, panels: Panels) -> None:
+    def _refine(self, panels: Panels, most_panels: int) -> None:
         """Add up the panels, splitting each until its error is small."""
         for depth in range(_MOST_ROUNDS):
             if not panels.row.size:
                 return
             total, size, error, rounding = self._apply_rule(panels)
-            scale = self._scale(self._size + self._by_row(size, panels.row))
-            allowed = TOLERANCE * scale[:, panels.row] + _TINY
-            if depth > 1:  # What is left by now may be noise, which no split removes.
-                allowed += 8 * rounding + 3e-9 * size
-            again = (error > allowed).any(axis=0) & (depth < _MOST_ROUNDS - 1)
+            scale = self._scale(
+                self._size + self._by_row(size, panels.row), self._floor
+            )
+            allowed = TOLERANCE * scale[:, panels.row]
+            if depth > 1:
+                # What is left is jumps, whose errors add up, or noise that no split cures.
+                allowed = allowed / 100 + 8 * rounding + 1e-8 * size
+            again = (error > allowed + _TINY).any(axis=0) & (depth < _MOST_ROUNDS - 1)
             pending = np.bincount(panels.row[again], minlength=self._count)
-            share = max(128, self._most_panels // max(1, np.count_nonzero(pending)))
+            share = max(128, most_panels // max(1, int(np.count_nonzero(pending))))
             again &= pending[panels.row] <= share
-            done, row = ~again, panels.row[~again]
-            self._total += self._by_row(total[:, done], row)
-            self._size += self._by_row(size[:, done], row)
-            self._error += self._by_row(error[:, done], row)
+            self._add(
+                panels.row, *(np.where(again, 0, a) for a in (total, size, error))
+            )
             panels = panels[again].split(2 if depth == 0 else 4)
 
-    def _add_ends(self, open_ends: Mask) -> None:
+    def _add(self, row: Index, total: Array, size: Array, error: Array) -> None:
+        self._total += self._by_row(total, row)
+        self._size += self._by_row(size, row)
+        self._error += self._by_row(error, row)
+
+    def _add_ends(self, open_ends: Mask, noise: float) -> None:
         """Add what lies beyond the last panels."""
-        row, side = np.nonzero(open_ends.any(axis=0))
+        side, row = np.nonzero(open_ends.any(axis=0))
         if not row.size:
             return
         mesh = self._mesh
         ratio = np.where(np.isfinite(mesh.ends[row, side]), 0.5, 2.0)
         steps = mesh.steps[row, side, None] * ratio[:, None] ** np.arange(RUNGS)
         terms = self._terms(mesh.anchors[row, side, None] + steps, row, abs(steps))
-        terms[~open_ends[:, row, side]] = 0
-        total, error = end_integral(terms.reshape(-1, RUNGS), mesh.noise)
+        terms[~open_ends[:, side, row]] = 0
+        total, error = end_integral(terms.reshape(-1, RUNGS), noise)
         total, error = total.reshape(-1, row.size), error.reshape(-1, row.size)
-        self._total += self._by_row(total, row)
-        self._size += self._by_row(abs(total), row)
-        self._error += self._by_row(error, row)
+        self._add(row, total, abs(total), error)

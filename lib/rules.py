@@ -16,10 +16,10 @@ _CHUNK = 2**16
 class Rule:
     """A rule whose answers are checked, and laid out as a loss expects them."""
 
-    def __init__(self, rule: RuleLike, loss: Loss, *, finite: bool = False) -> None:
+    def __init__(self, rule: RuleLike, loss: Loss, *, is_bayes: bool = False) -> None:
         self._rule, self._loss = rule, loss
-        # If the decisions are known to be moderate, an improbable x need not be asked.
-        self.finite = finite
+        # A Bayes rule is costly, and has no surprises at an improbable x.
+        self.is_bayes = is_bayes
 
     def _ask(self, x: Array) -> Any:
         if not callable(self._rule):

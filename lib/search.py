@@ -1,17 +1,21 @@
-"""Find peaks, roots and minima of a batch of functions, one a row."""
+"""Find peaks, roots and minima of a batch of functions, one a row.
+
+Rows need different numbers of points, so tables are padded on the right with NaN.
+"""
 
 import numpy as np
 from scipy.optimize import elementwise
 
 from lib.arguments import Array, Index, RowFunction
 
-_ZOOM = np.linspace(0, 1, 13)
-_AROUND_PEAK = np.r_[0, 3, 6, 12, 24, 48, 48 * 8.0 ** np.arange(1, 13)]
+_TRIPLE = np.arange(-1, 2)
+_ZOOM = np.linspace(0, 1, 7)
+_OUTWARDS = np.r_[3, 6, 12, 24, 48 * 8.0 ** np.arange(13)]
 _VALLEYS = 3  # how many of a scan's local minima are refined
 
 
 def padded(values: Array, row: Index, count: int) -> Array:
-    """Arrange `values` in `count` lines by their `row`, padding with NaN."""
+    """Arrange `values` in `count` lines by their `row`."""
     order = np.argsort(row, kind="stable")
     row = row[order]
     column = np.arange(row.size) - np.searchsorted(row, row)
@@ -21,32 +25,36 @@ def padded(values: Array, row: Index, count: int) -> Array:
 
 
 def on_table(f: RowFunction, table: Array, fill: float = np.nan) -> Array:
-    """Evaluate each row's function along its line of a padded table."""
+    """Evaluate each row's function along its line of a table."""
     row, column = np.nonzero(table == table)
     values = np.full(table.shape, fill)
-    values[row, column] = f(table[row, column], row)
+    if row.size:
+        values[row, column] = f(table[row, column], row)
     return values
 
 
 def distinct(table: Array) -> Array:
-    """Sort each line of a padded table, and drop its repeats."""
+    """Sort each line of a table, and drop its repeats."""
     table = np.sort(table, axis=1)
     table[:, 1:][table[:, 1:] == table[:, :-1]] = np.nan
     table.sort(axis=1)
     return table[:, : (table == table).sum(axis=1).max()]
 
 
-def root(
-    f: RowFunction, left: Array, right: Array, row: Index, rtol: float = 4e-16
-) -> Array:
-    """Return where `f` changes sign between `left` and `right`, a jump included."""
-    if not row.size:
+def extremes(table: Array) -> Array:
+    """Return the least and the greatest of each line of a table."""
+    return np.column_stack([np.fmin.reduce(table, 1), np.fmax.reduce(table, 1)])
+
+
+def root(f: RowFunction, left: Array, right: Array, rtol: float = 4e-16) -> Array:
+    """Return where each row's function changes sign, if only by a jump."""
+    if not left.size:
         return left
     found = elementwise.find_root(
-        lambda t, r: np.clip(f(t.ravel(), r.ravel()), -1e300, 1e300).reshape(t.shape),
+        lambda t, row: np.clip(f(t, row), -1e300, 1e300),
         (left, right),
-        args=(row,),
-        tolerances={"xrtol": rtol, "fatol": 0},
+        args=(np.arange(left.size),),
+        tolerances={"xrtol": rtol, "xatol": 1e-305, "fatol": 0},
         maxiter=240,
     )
     # Rounding may hide the change of sign at one end of a bracket.
@@ -54,95 +62,105 @@ def root(
     return np.where(np.isnan(found.x), nearer, found.x)
 
 
-def _descend(
-    f: RowFunction, bracket: Array, row: Index, rtol: float
-) -> tuple[Array, Array]:
+def _descend(f: RowFunction, bracket: Array, rtol: float) -> tuple[Array, Array]:
     """Return a minimum in each line of `bracket`, whose middle point is lowest."""
     left, middle, right = bracket.T
+    width = right - left
     # On this scale the tolerance is relative to the bracket, wherever that lies.
     found = elementwise.find_minimum(
-        lambda u, m, w, r: np.minimum(f((m + w * u).ravel(), r.ravel()), 1e300).reshape(
-            u.shape
-        ),
-        ((left - middle) / (right - left), 0.0, (right - middle) / (right - left)),
-        args=(middle, right - left, row),
+        lambda u, row: np.minimum(f(middle[row] + width[row] * u, row), 1e300),
+        ((left - middle) / width, 0.0, (right - middle) / width),
+        args=(np.arange(width.size),),
         tolerances={"xatol": rtol, "xrtol": 0, "frtol": 1e-14, "fatol": 0},
     )
-    return middle + (right - left) * np.nan_to_num(found.x), found.f_x
+    return middle + width * np.nan_to_num(found.x), found.f_x
 
 
-def zeros(f: RowFunction, t: Array, row: Index, count: int) -> Array:
-    """Return a padded table of the zeros of `f`, scanning the sorted points `t`."""
+def passages(
+    f: RowFunction, t: Array, row: Index, levels: Array
+) -> tuple[Array, Index, Index]:
+    """Find where each row's function passes its `levels`, from the sorted points `t`.
+
+    Return the points, with the row and the column of `levels` for each.
+    """
     values = f(t, row)
-    above, joined = values > 0, (row[1:] == row[:-1]) & ~np.isnan(np.diff(values))
-    crosses = joined & (above[1:] != above[:-1])
-    at = np.flatnonzero(crosses)
-    left, right, rows = t[at], t[at + 1], row[at]
-    # Two zeros may lie between neighbours, where f dips towards 0 and turns back.
-    size, level = abs(values), joined & ~crosses
-    dips = level[1:] & level[:-1] & (size[1:-1] < size[:-2]) & (size[1:-1] <= size[2:])
-    at = 1 + np.flatnonzero(dips & (3 * size[1:-1] < size[:-2] + size[2:]))
+    # Add the turning points, since a level may be passed twice between neighbours.
+    rise = np.where(row[1:] == row[:-1], np.diff(values), np.nan)
+    at = 1 + np.flatnonzero((rise[:-1] * rise[1:] <= 0) & (rise[:-1] != 0))
+    nearest = np.fmin.reduce(abs(levels[row[at]] - values[at, None]), axis=1)
+    at = at[nearest < abs(rise[at] - rise[at - 1])]
     if at.size:
-        sign = np.where(above[at], 1.0, -1.0)
+        sign = np.sign(-rise[at - 1])
         turn, depth = _descend(
-            lambda u, i: sign[i] * f(u, row[at[i]]),
-            t[at[:, None] + [-1, 0, 1]],
-            np.arange(at.size),
-            1e-13,
+            lambda u, i: sign[i] * f(u, row[at[i]]), t[at[:, None] + _TRIPLE], 1e-9
         )
-        at, turn = at[depth < 0], turn[depth < 0]
-        left, right = np.r_[left, t[at - 1], turn], np.r_[right, turn, t[at + 1]]
-        rows = np.r_[rows, row[at], row[at]]
-    return padded(root(f, left, right, rows), rows, count)
+        t, row, values = (
+            np.r_[t, turn],
+            np.r_[row, row[at]],
+            np.r_[values, sign * depth],
+        )
+        order = np.lexsort((t, row))
+        t, row, values = t[order], row[order], values[order]
+    above = values[:, None] > levels[row]
+    joined = (row[1:] == row[:-1]) & ~np.isnan(values[1:] + values[:-1])
+    at, column = np.nonzero((above[1:] != above[:-1]) & joined[:, None])
+    row, level = row[at], levels[row[at], column]
+    return root(lambda u, i: f(u, row[i]) - level[i], t[at], t[at + 1]), row, column
 
 
 def summits(log_f: RowFunction, grid: Array, heights: Array) -> tuple[Array, Array]:
-    """Return padded tables of the peaks of `log_f` and their widths, highest first.
+    """Return tables of the peaks of `log_f` and of their widths, the heaviest first.
 
     `heights` holds `log_f` along each line of `grid`. Each local maximum there is
     magnified until its top is nearly flat, or is a jump between adjacent floats.
     """
     heights = np.where(np.isfinite(heights), heights, -np.inf)
-    rise = np.diff(heights)
-    is_peak = np.zeros(heights.shape, dtype=bool)
-    is_peak[:, 1:-1] = (rise[:, :-1] > 0) & (rise[:, 1:] <= 0)
-    is_peak[:, 1:-1] &= rise[:, :-1] - rise[:, 1:] > 1e-6 + 1e-9 * abs(heights[:, 1:-1])
-    is_peak[np.arange(len(grid)), heights.argmax(axis=1)] = True
-    row, column = np.nonzero(is_peak)
-    last = (grid == grid).sum(axis=1)[row, None] - 1
-    around = np.clip(column[:, None] + [-1, 0, 1], 0, last)
+    rise, inner = np.diff(heights), heights[:, 1:-1]
+    bend = rise[:, :-1] - rise[:, 1:]
+    is_peak = (
+        (rise[:, :-1] > 0) & (rise[:, 1:] <= 0) & (bend > 1e-6 + 1e-9 * abs(inner))
+    )
+    # If the mass is on a slope or a plateau, its heaviest point stands in for a peak.
+    gaps = np.diff(grid)
+    mass = np.fmax(inner + np.log(np.minimum(gaps[:, 1:], gaps[:, :-1])), -np.inf)
+    chosen = is_peak.copy()
+    lacking = ~(np.where(is_peak, mass, -np.inf).max(axis=1) > mass.max(axis=1) - 3)
+    chosen[lacking, mass[lacking].argmax(axis=1)] = True
+    row, column = np.nonzero(chosen)
+    around = column[:, None] + 1 + _TRIPLE
     points, levels = grid[row[:, None], around], heights[row[:, None], around]
-    widest = points[:, 2] - points[:, 0]
-    for _ in range(24):
-        steep = levels[:, 1] - levels.min(axis=1) > 2
+    widest, steep = points[:, 2] - points[:, 0], is_peak[row, column]
+    for _ in range(40):
+        steep &= levels[:, 1] - levels.min(axis=1) > 2
         steep &= points[:, 2] - points[:, 0] > 8 * np.spacing(abs(points[:, 1]))
         if not steep.any():
             break
-        left, middle, right = np.hsplit(points[steep], 3)
-        t = np.hstack(
-            [
-                left + (middle - left) * _ZOOM[:-1:2],
-                middle + (right - middle) * _ZOOM[::2],
-            ]
-        )
-        found = log_f(t.ravel(), row[steep].repeat(_ZOOM.size)).reshape(t.shape)
-        found[~np.isfinite(found)] = -np.inf
-        around = np.clip(found.argmax(axis=1)[:, None] + [-1, 0, 1], 0, _ZOOM.size - 1)
+        left, top, right = np.hsplit(points[steep], 3)
+        t = np.hstack([left + (top - left) * _ZOOM[:-1], top + (right - top) * _ZOOM])
+        found = log_f(t.ravel(), row[steep].repeat(t.shape[1])).reshape(t.shape)
+        found = np.where(np.isfinite(found), found, -np.inf)
+        around = found[:, 1:-1].argmax(axis=1)[:, None] + 1 + _TRIPLE
         points[steep] = np.take_along_axis(t, around, axis=1)
         levels[steep] = np.take_along_axis(found, around, axis=1)
     # The standard deviation of the normal curve through the three points.
     slopes = np.diff(levels) / np.diff(points)
     width = np.sqrt((points[:, 2] - points[:, 0]) / (2 * (slopes[:, 0] - slopes[:, 1])))
-    width = np.where(width > 0, np.minimum(width, widest), widest / 8)
-    order = np.argsort(-levels[:, 1], kind="stable")
+    width = np.where(width > 0, np.minimum(width, 4 * widest), widest / 8)
+    order = np.argsort(-levels[:, 1] - np.log(width), kind="stable")
+    # A jump or a pole has no width, and must not set the scale of what surrounds it.
+    width = np.maximum(width, widest * 2.0**-36)
     peak, width, row = points[order, 1], width[order], row[order]
     return padded(peak, row, len(grid)), padded(width, row, len(grid))
 
 
 def around_peaks(peaks: Array, widths: Array) -> Array:
     """Return points that spread out from each peak, ever farther apart."""
-    offsets = np.r_[-_AROUND_PEAK[:0:-1], _AROUND_PEAK]
-    return (peaks[..., None] + widths[..., None] * offsets).reshape(len(peaks), -1)
+    points = peaks[..., None] + widths[..., None] * np.r_[-_OUTWARDS, 0, _OUTWARDS]
+    # Far from a minor peak, the points of the main one will do.
+    remote = abs(points - peaks[..., None]) > 2 * abs(peaks - peaks[:, :1])[..., None]
+    remote &= abs(points - peaks[..., None]) > 48 * widths[..., None]
+    points[:, 1:][remote[:, 1:]] = np.nan
+    return points.reshape(len(peaks), -1)
 
 
 def lowest(f: RowFunction, candidates: Array) -> tuple[Array, Array]:
@@ -161,38 +179,31 @@ def minimise(f: RowFunction, candidates: Array, spread: Array) -> Array:
     """
 
     def objective(d: Array, row: Index) -> Array:
-        return np.asarray(np.fmin(f(d, row), np.inf))
+        return np.fmin(f(d, row), np.inf)
 
     grid = distinct(candidates)
     values = on_table(objective, grid, np.inf)
-    inner = values[:, 1:-1]
-    margin = 1e-9 * abs(inner)
-    valley = (
-        (inner <= values[:, :-2]) & (inner <= values[:, 2:]) & ~np.isnan(grid[:, 2:])
-    )
-    valley &= np.maximum(values[:, :-2], values[:, 2:]) > inner + margin
+    before, inner, after = values[:, :-2], values[:, 1:-1], values[:, 2:]
+    valley = (inner <= before) & (inner <= after) & ~np.isnan(grid[:, 2:])
+    valley &= np.maximum(before, after) > inner + 1e-9 * abs(inner)
     depth = np.where(valley, inner, np.inf)
     column = np.argsort(depth, axis=1, kind="stable")[:, :_VALLEYS]
     row, rank = np.nonzero(np.take_along_axis(depth, column, axis=1) < np.inf)
     finalists = grid[np.arange(len(grid)), values.argmin(axis=1), None]
     if row.size:
-        bracket = grid[row[:, None], column[row, rank, None] + np.arange(3)]
-        refined = _descend(objective, bracket, row, 1e-11)[0]
+        bracket = grid[row[:, None], column[row, rank, None] + 1 + _TRIPLE]
+        refined = _descend(lambda d, i: objective(d, row[i]), bracket, 1e-11)[0]
         finalists = np.hstack([np.sort(padded(refined, row, len(grid))), finalists])
     best, least = lowest(objective, finalists)
 
     # Values fix a smooth minimum to only half their digits. Its slope does better.
-    for step in (spread * 2.0**-7, spread * 2.0**-11):
-        stencil = best[:, None] + step[:, None] * [-2, -1, 1, 2]
+    for step in (spread * 2.0**-9, spread * 2.0**-14):
+        stencil = best[:, None] + step[:, None] * np.array([-2, -1, 1, 2])
+        stencil[np.isnan(least)] = np.nan
         far_left, left, right, far_right = on_table(objective, stencil).T
         slope = (8 * (right - left) - (far_right - far_left)) / 12
-        bend, wide_bend = (
-            left + right - 2 * least,
-            (far_left + far_right - 2 * least) / 4,
-        )
-        smooth = (abs(wide_bend - bend) < 1e-3 * bend) & (abs(slope) < 0.05 * bend)
+        bend, wide = left + right - 2 * least, (far_left + far_right - 2 * least) / 4
+        smooth = (abs(wide - bend) < 1e-3 * bend) & (abs(slope) < 0.05 * bend)
         best = np.where(smooth, best - step * slope / bend, best)
-        least = np.where(smooth, np.nan, least)
-        if smooth.all():
-            break
+        least[smooth] = np.nan
     return best

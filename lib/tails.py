@@ -30,12 +30,17 @@ _GREGORY = _gregory_weights()
 
 def _diverges(terms: Array, noise: float) -> Mask:
     """Tell which sequences have stopped shrinking for good."""
-    first, second, third = np.diff(np.log(abs(terms[:, -7::2]))).T
-    # A power of a logarithm can hide a slow decay, so look where the rate is heading.
-    heading = second + 2 / (1 / (third - second) - 1 / (second - first))
-    will_shrink = (second - third > 1e-4) & (heading < -1e-4)
+    first, second, rate = np.diff(np.log(abs(terms[:, -7::2]))).T
+    earlier, later = second - first, rate - second
+    # Look where the rate is heading. It settles quickly once a second power dies
+    # out, and slowly if a power of a logarithm multiplies the first.
+    quickly = abs(later) < abs(earlier) / 2
+    to_come = np.where(quickly, later**2 / (earlier - later), 0)
+    eventual = second + 2 / (1 / later - 1 / earlier)
+    slowly_falls = ~quickly & (later < -1e-4) & (eventual < -1e-4)
     one_sign = abs(np.sign(terms[:, -7:]).sum(axis=1)) == 7
-    return np.asarray(one_sign & (third > -noise) & ~will_shrink)
+    grows = rate + to_come > -noise - np.minimum(30 * to_come**2, 1e-3)
+    return np.asarray(one_sign & grows & ~slowly_falls)
 
 
 def series_sum(terms: Array, noise: float = 1e-12) -> tuple[Array, Array]:

@@ -21,8 +21,7 @@ def _checked(model: BaseModel, loss: LossLike) -> Loss:
 
 
 def _as_rule(rule: RuleLike, loss: Loss) -> Rule:
-    moderate = isinstance(rule, BayesRule) and loss.parts == 1
-    return Rule(rule, loss, finite=moderate)
+    return Rule(rule, loss, is_bayes=isinstance(rule, BayesRule))
 
 
 def _defined(result: Array) -> Any:
@@ -61,14 +60,15 @@ class BayesRule:
     def __call__(self, x: ArrayLike) -> Any:
         observed = self.model.check_x(x)
         flat, parts = observed.ravel(), self.loss.parts
+        distinct, position = np.unique(flat, return_inverse=True)
         decisions = _given_x(
             self.model,
             self.loss,
-            flat,
-            flat[None],
+            distinct,
+            distinct[None],
             lambda p, _: self.loss.decide(p),
             parts,
-        ).reshape(parts, *observed.shape)
+        )[:, position].reshape(parts, *observed.shape)
         return decisions[0] if parts == 1 else tuple(decisions)
 
 
@@ -102,7 +102,7 @@ def bayes_risk(model: BaseModel, loss: LossLike, rule: RuleLike) -> float:
     cost = _checked(model, loss)
     decide = _as_rule(rule, cost)
     result = model.over_x(
-        lambda x: _given_x(model, cost, x, decide(x), cost.expected, 1)
+        lambda x: _given_x(model, cost, x, decide(x), cost.expected, 1), cost, decide
     )
     return float(_defined(result)[0])
 
@@ -113,7 +113,10 @@ def regret(model: BaseModel, loss: LossLike, rule: RuleLike) -> float:
     cost = _checked(model, loss)
     decide = _as_rule(rule, cost)
     excess, least = model.over_x(
-        lambda x: _given_x(model, cost, x, decide(x), cost.regret, 2), cost.regret_floor
+        lambda x: _given_x(model, cost, x, decide(x), cost.regret, 2),
+        cost,
+        decide,
+        cost.regret_floor,
     )
     if np.isinf(least):
         raise NoAnswerError(
