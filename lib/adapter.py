@@ -56,8 +56,18 @@ class Adapter:
         if self.atoms is not None:
             at = np.minimum(self.atoms.searchsorted(t), self.atoms.size - 1)
             return np.where(self.atoms[at] == t, self._log_masses[at], -np.inf)
-        values = self._inner.logpmf(t) if self.discrete else self._inner.logpdf(t)
+        if not self.discrete:
+            return np.asarray(np.fmax(self._inner.logpdf(t), -np.inf))
+        values = self._inner.logpmf(t) if self._newer else self._frozen_log_pmf(t)
         return np.asarray(np.fmax(values, -np.inf))
+
+    def _frozen_log_pmf(self, t: Array) -> Any:
+        """Subtract a `loc` as SciPy does, but forgive the rounding of the result."""
+        frozen = self._inner if hasattr(self._inner, "dist") else self._inner()
+        count, named = frozen.dist.numargs, dict(frozen.kwds)
+        k = t - (*frozen.args[count:], named.pop("loc", 0))[0]
+        k = np.where(abs(k - np.round(k)) < 1e-9, np.round(k), k)
+        return frozen.dist.logpmf(k, *frozen.args[:count], **named)
 
     def quantiles(self, levels: Array) -> Array:
         """Return the quantiles at `levels`, broadcast against the parameters."""
@@ -73,7 +83,7 @@ class Adapter:
                 [Adapter("prior", part).outline() for part in parts]
             )
         else:
-            # SciPy finds a discrete quantile by summing, which a heavy tail makes endless.
+            # SciPy may find a discrete quantile by summing: keep out of the tails.
             points = self.quantiles(_LEVELS[5:-5] if self.discrete else _LEVELS)
         inside = self.discrete | ((points > self.low) & (points < self.high))
         return np.unique(points[np.isfinite(points) & inside])

@@ -9,7 +9,7 @@ from typing import Any, NoReturn, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]  # of float64, which NumPy's stubs often lose track of
+Array: TypeAlias = NDArray[np.float64]
 Index: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 Function: TypeAlias = Callable[[Array], Any]
@@ -112,3 +112,8 @@ def shaped_like(name: str, result: object, points: Array) -> Array:
 def product(a: Array, b: Array) -> Array:
     """Multiply, taking 0 times infinity to be 0 as measure theory does."""
     return np.where((a == 0) | (b == 0), 0.0, a * b)
+
+
+def pieces(count: int, size: int) -> list[slice]:
+    """Cut range(count) into slices of at most `size`, to keep memory bounded."""
+    return [slice(start, start + size) for start in range(0, count, size)]

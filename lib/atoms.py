@@ -40,6 +40,9 @@ class Atoms(Distribution):
     def __len__(self) -> int:
         return len(self.log_mass)
 
+    def _rows_at_once(self) -> int:
+        return 1 + 2**20 // self.values.size
+
     def take(self, rows: Index) -> "Atoms":
         return replace(self, log_mass=self.log_mass[rows])
 
@@ -110,7 +113,7 @@ class Atoms(Distribution):
             raise NoAnswerError(
                 "convergence is not established: a quantile lies too far out"
             )
-        return values[reached.argmax(axis=1)]
+        return np.asarray(values[reached.argmax(axis=1)])
 
     def window(self, eps: float) -> Array:
         values, at, before, after = self._sorted()
@@ -137,4 +140,4 @@ class Atoms(Distribution):
         return search.extremes(values)
 
     def typical(self) -> Array:
-        return self.values[self.log_mass.argmax(axis=1)]
+        return np.asarray(self.values[self.log_mass.argmax(axis=1)])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from lib.arguments import Array, Index, NoAnswerError, refuse
 from lib.atoms import Atoms
@@ -105,24 +106,40 @@ def _runs(counts: Counts, theta: Array, rule: Rule) -> tuple[Array, Array]:
     return low, high
 
 
-def count_risk(counts: Counts, loss: Loss, rule: Rule, theta: Array) -> Array:
+def count_risk(counts: Counts, rule: Rule, theta: Array) -> Array:
     """Return the risk at each θ, summing over as few counts as its accuracy allows."""
+    if counts.bounded and counts.n <= 1000 and counts.n * theta.size <= 8 * _BLOCK:
+        result = _tabulated_risk(counts.n, rule, theta)
+        if np.isfinite(result).all():
+            return result
     result = np.empty(theta.size)
     certain = (theta == 0) | (counts.bounded & (theta == 1))
     if certain.any():
-        result[certain] = loss.value(theta[certain], rule(counts.n * theta[certain]))
+        result[certain] = rule.loss.value(
+            theta[certain], rule(counts.n * theta[certain])
+        )
     rows = np.flatnonzero(~certain)
     if rows.size:
         rows = rows[theta[rows].argsort()]
-        result[rows] = _interior_risk(counts, loss, rule, theta[rows])
+        result[rows] = _interior_risk(counts, rule, theta[rows])
     return result
 
 
-def _interior_risk(counts: Counts, loss: Loss, rule: Rule, theta: Array) -> Array:
-    low, high = _runs(counts, theta, rule)
+def _tabulated_risk(n: float, rule: Rule, theta: Array) -> Array:
+    """Return binomial risks from one whole table, which is quickest if it is small."""
+    x = np.arange(n + 1)
+    log_ways = -np.log(n + 1) - special.betaln(x + 1, n + 1 - x)
+    logs = np.array([np.log(theta), np.log1p(-theta), np.ones(theta.size)])
+    masses = np.array([x, n - x, log_ways]).T @ np.maximum(logs, -2 * _ALL)
+    values = rule.loss.value(theta, rule(x)[:, :, None])
+    return np.asarray(np.einsum("ij,ij->j", np.exp(masses, out=masses), values))
+
+
+def _interior_risk(counts: Counts, rule: Rule, theta: Array) -> Array:
+    loss, (low, high) = rule.loss, _runs(counts, theta, rule)
     if (size := (high - low + 1).sum()) > MOST_DECISIONS / 4 and low.size > 3:
         halves = np.array_split(theta, 2)
-        return np.hstack([_interior_risk(counts, loss, rule, half) for half in halves])
+        return np.hstack([_interior_risk(counts, rule, half) for half in halves])
     require_few(size - 1, MOST_DECISIONS, "n * theta", counts.n * theta[-1])
     x = np.hstack([np.arange(a, b + 1) for a, b in zip(low, high, strict=True)])
     decisions = rule(x)
@@ -175,7 +192,7 @@ def sum_light_tail(
     mean: float,
     sd: float,
 ) -> Array:
-    """Return the sum of pmf × each line of `f` over all counts, for a geometric tail."""
+    """Return the sum of pmf × each line of `f`, where the pmf's tail is geometric."""
     high = np.ceil(mean + 8 * sd + 32)
     total = sum_terms(log_pmf, f, 0, high)
     while np.isfinite(total).all():

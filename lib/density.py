@@ -11,6 +11,8 @@ from lib.arguments import Array, Index, NoAnswerError, RowFunction, product
 from lib.distributions import LEVELS, TIE, Distribution, Transform, reach
 from lib.quadrature import REACH, UNDERFLOW, Integral, Mesh, Panels, provisional
 
+_FLAT = 1e-13  # log-densities this close are level
+
 
 @dataclass(frozen=True)
 class Density(Distribution):
@@ -60,7 +62,7 @@ class Density(Distribution):
         result[inside] = self._log_pdf(t[inside], row[inside])
         if self.weight:
             result[inside] += np.log(self.weight(t[inside]))
-        return np.fmax(result, -np.inf)
+        return np.where(np.isnan(result), -np.inf, result)
 
     def _value(self, t: Array, row: Index | None = None) -> Array:
         return self.target(t) if self.target else t
@@ -89,7 +91,7 @@ class Density(Distribution):
             sound = np.isfinite(weight) & (np.isfinite(value) | (weight == 0))
             return np.where(sound, product(weight, f(value, row)), np.nan)
 
-        return Integral(self._log_pdf, integrand, self.mesh, cuts, fine=True)
+        return Integral(self._log_pdf, integrand, self.mesh, cuts, parts=4)
 
     def expect(self, f: RowFunction, kinks: Array | None = None) -> Array:
         if kinks is not None and self.target:
@@ -116,7 +118,7 @@ class Density(Distribution):
         return result
 
     def _power_law(self) -> tuple[Array, Array, Array]:
-        """Return where panels stop short of an end at 0, the cdf there, and its power."""
+        """Return where panels stop short of an end at 0, the cdf there, its power."""
         edge = np.where(self.mesh.ends[:, 0] == 0, self.mesh.steps[:, 0], np.nan)
         mass, more = super().cdf(edge), super().cdf(256 * edge)
         return edge, mass, np.log2(more / mass) / 8
@@ -171,7 +173,7 @@ class Density(Distribution):
     def _roughly(self, level: Array | float) -> Array:
         values, reached = self._outline
         column = (reached >= np.reshape(level, (-1, 1))).argmax(axis=1)
-        return values[np.arange(len(self)), column]
+        return np.asarray(values[np.arange(len(self)), column])
 
     def _all_values(self) -> Array:
         """Return a table of all the values seen, those at the ends included."""
@@ -243,53 +245,56 @@ class Density(Distribution):
         np.logaddexp.at(heights, (row, column), np.fmax(terms, -np.inf))
         return heights
 
-    def _gain(self, d: Array, eps: float) -> Array:
+    def _gain(self, d: Array, eps: Array) -> Array:
         """Return a table that is positive where moving a window up would gain mass."""
         ahead, behind = np.hsplit(self._log_height(np.hstack([d + eps, d - eps])), 2)
         return np.asarray(np.arctan(np.nan_to_num(ahead - behind)))
 
-    def window(self, eps: float) -> Array:
-        values = self._all_values()
+    def _balanced(self, values: Array, eps: Array) -> Array:
+        """Return a table of the centres at which a window stops gaining mass."""
         grid = search.distinct(np.hstack([values - eps, values + eps]))
         grid = grid[:, :-1] + np.diff(grid) / 2
         gains = self._gain(grid, eps)
-        row, column = np.nonzero(abs(gains) > 1e-13)
+        row, column = np.nonzero(abs(gains) > _FLAT)
         rising = gains[row, column] > 0
         at = np.flatnonzero(rising[:-1] & ~rising[1:] & (row[:-1] == row[1:]))
-
         # Find both ends of a stretch on which nothing changes, and take its middle.
         start, rows = np.r_[column[at], column[at + 1] - 1], np.r_[row[at], row[at]]
-        margin = np.repeat([1e-13, -1e-13], at.size)
+        margin = np.repeat([_FLAT, -_FLAT], at.size)
 
         def gain(d: Array, i: Index) -> Array:
-            table = search.padded(d, rows[i], len(self))
-            result = np.empty(d.size)
-            result[np.argsort(rows[i], kind="stable")] = self._gain(table, eps)[
-                table == table
-            ]
-            return result - margin[i]
+            table, result = search.padded(d, rows[i], len(self)), np.empty(d.size)
+            order = np.argsort(rows[i], kind="stable")
+            result[order] = self._gain(table, eps)[table == table]
+            return np.asarray(result - margin[i])
 
         ends = search.root(gain, grid[rows, start], grid[rows, start + 1])
-        candidates = search.padded(ends.reshape(2, -1).mean(axis=0), row[at], len(self))
+        return search.padded(ends.reshape(2, -1).mean(axis=0), row[at], len(self))
 
-        def missed(d: Array, row: Index) -> Array:
-            return self.take(row).outside(d, eps)
-
+    def window(self, eps: float) -> Array:
+        # Where the integral of the mass had to look closely, so must this search.
+        t, row = np.hstack([[p.left, p.row] for p in self._whole.rounds])
+        close = search.padded(self._value(t), row.astype(np.intp), len(self))
+        values = np.hstack(
+            [self._all_values(), np.where(np.isinf(close), np.nan, close)]
+        )
+        candidates = self._balanced(values, np.full((len(self), 1), eps))
+        # The ends of a very narrow window are level up to rounding: try a wider one.
+        wider = 1e-6 * (self._roughly(0.75) - self._roughly(0.25))[:, None]
+        if (wider > eps).any():
+            candidates = np.c_[
+                self._balanced(values, np.maximum(wider, eps)), candidates
+            ]
+        missed = self.asker(lambda batch, d: batch.outside(d, eps))
         with provisional():
             if not self.target:
                 return search.lowest(missed, candidates)[0]
-            # A target that is flat in places has atoms, which no density shows.
-            seen = self._outline[0]
+            # No density shows the atom where a target is flat, or a spike at an end.
+            seen, poles = self._outline[0], self.poles()
             atoms = search.distinct(np.where(np.diff(seen) == 0, seen[:, 1:], np.nan))
-            atoms = np.hstack(
-                [atoms, np.where(np.isinf(self.poles()), np.nan, self.poles())]
-            )
-            best = search.lowest(
-                missed, np.hstack([candidates, atoms + eps, atoms - eps])
-            )[0]
+            atoms = np.c_[atoms, np.where(np.isinf(poles), np.nan, poles)]
+            best = search.lowest(missed, np.c_[candidates, atoms + eps, atoms - eps])[0]
             covered = abs(values - best[:, None]) <= reach(best, eps)[:, None]
             centred = search.extremes(np.where(covered, values, np.nan)).mean(axis=1)
-            only_atoms = ~(candidates == best[:, None]).any(axis=1)
-            return search.lowest(
-                missed, np.c_[np.where(only_atoms, centred, np.nan), best]
-            )[0]
+            centred[(candidates == best[:, None]).any(axis=1)] = np.nan
+            return search.lowest(missed, np.c_[centred, best])[0]

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from lib.arguments import Array, Index, RowFunction
+from lib.arguments import Array, Index, RowFunction, pieces
 
 Transform: TypeAlias = Callable[[Array], Array] | None
 
@@ -30,6 +30,20 @@ class Distribution(ABC):
     """What every batch offers, in terms of `expect` unless it knows better."""
 
     closed_form = False
+
+    def _rows_at_once(self) -> int:
+        return 1024
+
+    def asker(self, ask: Callable[["Distribution", Array], Array]) -> RowFunction:
+        """Turn a question about one point for each row into one about any number."""
+
+        def answer(points: Array, row: Index) -> Array:
+            result = np.empty(points.size)
+            for some in pieces(points.size, self._rows_at_once()):
+                result[some] = ask(self.take(row[some]), points[some])
+            return result
+
+        return answer
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -124,14 +138,14 @@ class Distribution(ABC):
         """Return the mass farther than `eps` from `d`."""
         limit = reach(d, eps)
         return self.expect(
-            lambda t, row: 1.0 * (abs(t - d[row]) > limit[row]),
+            lambda t, row: (abs(t - d[row]) > limit[row]).astype(float),
             np.c_[d - limit, d + limit],
         )
 
     def cdf(self, t: Array) -> Array:
         """Return each row's mass at or below its own point."""
-        return self.expect(lambda u, row: 1.0 * (u <= t[row]), t[:, None])
+        return self.expect(lambda u, row: (u <= t[row]).astype(float), t[:, None])
 
     def sf(self, t: Array) -> Array:
         """Return each row's mass above its own point."""
-        return self.expect(lambda u, row: 1.0 * (u > t[row]), t[:, None])
+        return self.expect(lambda u, row: (u > t[row]).astype(float), t[:, None])

@@ -145,14 +145,17 @@ class Skewed(Family):
 
         def solved(part: Self, rows: Mask) -> Array:
             z = special.ndtri(tail[rows]) * (-1 if upper else 1)
-            slack = (1 + z * z) / np.sqrt(part._shape())
             mean, sd = part.typical(), np.sqrt(part._variance())
+            # Bracket the root about the Cornish-Fisher expansion.
+            slack = (1 + abs(z) ** 3) / part._shape()
+            z += part._saddle_point(mean)[2] * (z * z - 1) / 6
             return search.root(
                 lambda t, i: np.log(
                     part.take(i)._tail(t, upper) / tail[rows][i] + 1e-300
                 ),
                 mean + sd * (z - slack),
                 mean + sd * (z + slack),
+                rtol=1e-15,
             )
 
         return self._by_case(large, solved, lambda p, i: p._inverse(tail[i], upper))
@@ -187,7 +190,8 @@ class Beta(Skewed):
     def offset(self, d: Array) -> Array:
         # Unlike d − mean, this keeps its digits near 1 as well as near 0.
         near = np.minimum(np.maximum(d, 0), 1)
-        return (near * self.b - (1 - near) * self.a) / (self.a + self.b) + (d - near)
+        inside = (near * self.b - (1 - near) * self.a) / (self.a + self.b)
+        return np.asarray(inside + (d - near))
 
     def log_pdf(self, t: Array) -> Array:
         result: Array = logprob.log_beta_kernel(t, self.a, self.b) - np.log(t * (1 - t))
@@ -208,7 +212,8 @@ class Beta(Skewed):
         above = special.betaincc(self.a, self.b, t)
         if upper:
             return np.asarray(above)
-        return np.where(above < 0.5, 1 - above, special.betainc(self.a, self.b, t))
+        below = special.betainc(self.a, self.b, t)
+        return np.asarray(np.where(above < 0.5, 1 - above, below))
 
     def _scipy_quantile(self, tail: Array, upper: bool) -> Array:
         inverse = special.betainccinv if upper else special.betaincinv

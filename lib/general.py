@@ -11,8 +11,10 @@ from lib.adapter import Adapter
 from lib.arguments import (
     Array,
     Index,
+    Mask,
     NoAnswerError,
     RowFunction,
+    pieces,
     quiet,
     refuse,
     within,
@@ -20,12 +22,11 @@ from lib.arguments import (
 from lib.atoms import Atoms
 from lib.density import Density
 from lib.lattice import lattices, sum_costly_terms
-from lib.losses import Loss
-from lib.models import BaseModel, Batches, Summand, density_risk, pieces
+from lib.models import BaseModel, Batches, Summand, density_risk
 from lib.quadrature import REACH, provisional
 from lib.rules import Rule
 
-_OCTAVES = 2.0 ** np.r_[-120:-24:8, -24:24:2, 24:121:8]
+_OCTAVES = 2.0 ** np.r_[-120:-24:8, -24:0:2, 0:12:0.5, 12:24, 24:121:8]
 _LEVELS = np.array([1e-9, 1e-4, 0.02, 0.25, 0.5, 0.75, 0.98, 1 - 1e-4, 1 - 1e-9])
 
 
@@ -60,7 +61,41 @@ def _outlined(
 
 
 class Model(BaseModel):
-    """Any prior, and any sampling distribution."""
+    """One observation x of ``sampling(theta)``, with any prior on θ.
+
+    Parameters
+    ----------
+    prior : SciPy distribution
+        One-dimensional, continuous or discrete; frozen, like ``stats.beta(2, 3)``,
+        or of the newer kind, like ``stats.Normal()`` and ``stats.Mixture``.
+    sampling : function
+        From an array of θ to a SciPy distribution with those parameters. Its
+        support may depend on θ.
+
+    Notes
+    -----
+    Answers are good to a relative error of 1e-7 if the densities are piecewise
+    smooth. Where `lib` cannot establish that, it raises a `ValueError`.
+
+    To find a posterior, `lib` scans the prior's quantiles (each component's, for a
+    mixture) and a ladder of points out to both ends, magnifies every peak of the
+    likelihood and of the posterior, and integrates outwards from each. Each end of
+    the range is extrapolated as a power law, which sums a spike or a heavy tail, or
+    shows that it diverges. So it could miss a peak of the likelihood that shows at
+    none of those points, or a tail that changes its behaviour more than 1e30
+    widths away (1e4 for a heavy-tailed x that measures θ with a fixed error).
+
+    A Bayes risk over more than about 4,000 counts adds the first and last 1,024
+    one by one, and takes the terms between to be piecewise smooth in x.
+
+    Examples
+    --------
+    >>> model = Model(stats.cauchy(), lambda theta: stats.norm(theta, 1))
+    >>> bayes_rule(model, Squared())([2, 40]).round(3)
+    array([ 1.282, 39.95 ])
+    >>> bayes_risk(model, Squared(), 0)
+    inf
+    """
 
     @quiet
     def __init__(self, prior: Any, sampling: Callable[[Array], Any]) -> None:
@@ -68,10 +103,10 @@ class Model(BaseModel):
         self._prior = Adapter("prior", prior)
         if self._prior.low.ndim or np.isnan(self._prior.low):
             refuse("prior", prior, "one distribution, with valid parameters")
-        if not callable(sampling) or hasattr(sampling, "cdf"):
+        if not callable(sampling):
             refuse("sampling", sampling, "a function from theta to a distribution")
         self._bulk = self._prior.outline()
-        self._discrete = self._given(self._bulk).discrete
+        self.continuous = not self._given(self._bulk).discrete
         if (invalid := self._invalid(self._bulk)).size:
             raise ValueError(
                 "sampling must be valid at every theta that the prior allows, "
@@ -86,11 +121,11 @@ class Model(BaseModel):
     def _given(self, theta: Array) -> Adapter:
         return Adapter("the result of sampling", self.sampling(theta))
 
-    def _rejected(self, theta: Array) -> Array:
+    def _rejected(self, theta: Array) -> Mask:
         return np.isnan(self._given(theta).low + theta)
 
     def _invalid(self, theta: Array) -> Array:
-        """Return those θ at which there is no sampling distribution, even as a limit."""
+        """Return those θ that have no sampling distribution, even as a limit."""
         rejected = theta[self._rejected(theta)]
         return np.array([t for t in rejected if self._certain_x(t) is None])
 
@@ -107,7 +142,7 @@ class Model(BaseModel):
 
     def _log_likelihood(self, theta: Array, x: Array) -> Array:
         result = self._given(theta).log_density(x + np.zeros(theta.shape))
-        if self._prior.discrete and self._discrete:
+        if self._prior.discrete and not self.continuous:
             for at in np.flatnonzero(self._rejected(theta)):
                 certain = x + np.zeros(theta.shape) == self._certain_x(theta[at])
                 result[..., at] = np.log(1.0 * certain[..., at])
@@ -134,7 +169,8 @@ class Model(BaseModel):
         spread = max((high - low) / 4, np.ptp(bulk) * 1e-12, prior.discrete)
         steps = spread * _OCTAVES
         outwards = steps[steps > (high - low) / 8]
-        grid = np.r_[middle - outwards, middle + outwards, bulk]
+        between = np.linspace(bulk[:-1], bulk[1:], 4).ravel()
+        grid = np.r_[middle - outwards, middle + outwards, bulk, between]
         grid = np.r_[grid, prior.low + steps, prior.high - steps]
         if prior.discrete:
             grid = bulk[0] + np.round(np.r_[grid, prior.low, prior.high] - bulk[0])
@@ -153,8 +189,11 @@ class Model(BaseModel):
             likelihoods = self._log_likelihood(theta, x[rows, None])
             return self._prior.log_density(theta) + likelihoods
 
-        listed = self._prior.atoms is not None
-        return lattices(log_joint, x.size, self._grid, listed=listed)
+        grid, listed = self._grid, self._prior.atoms is not None
+        if not listed:  # The likelihood may be 0 except near θ = x.
+            near = self._bulk[0] + np.round(x[:: 1 + x.size // 256] - self._bulk[0])
+            grid = np.union1d(grid, np.clip(near, grid[0], grid[-1]))
+        return lattices(log_joint, x.size, grid, listed=listed)
 
     def _joint_density(self, x: Array) -> Density:
         prior, grid = self._prior, self._grid
@@ -236,7 +275,7 @@ class Model(BaseModel):
         given, size = self._given(self._grid), np.quantile(abs(marks), 0.8)
         ends = np.array([np.nanmin(given.low), np.nanmax(given.high)])
         # An end that follows θ to the edge of the grid goes on for ever, or to 0.
-        ends[abs(ends) > 2.0**40 * max(size, self._discrete)] *= np.inf
+        ends[abs(ends) > 2.0**40 * max(float(size), 1 - self.continuous)] *= np.inf
         ends[abs(ends) < 2.0**-100 * size] = 0
         return float(ends[0]), float(ends[1])
 
@@ -246,14 +285,14 @@ class Model(BaseModel):
         low, high = self._given(far).quantiles(np.array([[0.25], [0.75]]))
         return 50, 14 if (high - low < 2.0**-30 * abs(high)).any() else 50
 
-    def over_x(self, f: Summand, loss: Loss, rule: Rule, floor: float = 0.0) -> Array:
+    def over_x(self, f: Summand, rule: Rule, floor: float = 0.0) -> Array:
         floor = floor and max(
             floor, 1e-9
         )  # No numerical mean is right to the last bit.
         marks = self._given(self._probable).quantiles(np.array([[0.01], [0.5], [0.99]]))
         marks = np.unique(marks[np.isfinite(marks)])
         low, high = self._x_range(marks)
-        if self._discrete:
+        if not self.continuous:
             mass, sums = sum_costly_terms(
                 self.log_predictive, f, low, high, marks, floor
             )
@@ -267,30 +306,35 @@ class Model(BaseModel):
                 np.diff(np.quantile(marks, [0.2, 0.8])) / 2,
                 self._reach(),
             )
-        if self._prior.discrete and (kinks := loss.kinks(self._probable)) is not None:
+        cuts: Array | None
+        f(predictive.typical())  # Inside the integral it could not refuse.
+        if (
+            self._prior.discrete
+            and (kinks := rule.loss.kinks(self._probable)) is not None
+        ):
             cuts = predictive.passages(lambda x, row: rule(x)[0], kinks.reshape(1, -1))
         else:
-            cuts = self.dips(predictive, loss, rule)
+            cuts = self.dips(predictive, rule)
         integral = predictive.integrate(
-            lambda x, row: f(x), cuts, fine=not rule.is_bayes, floor=floor, noise=1e-6
+            lambda x, row: f(x), cuts, parts=rule.fineness, floor=floor, noise=1e-6
         )
         _require_all_mass(integral.log_mass, "x")
         return integral.means[:, 0]
 
     # Risk
 
-    def risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
+    def risks(self, rule: Rule, theta: Array) -> Array:
         result, rejected = np.empty(theta.size), self._rejected(theta)
         if rejected.any():
             x = np.array([self._certain_x(t) for t in theta[rejected]])
-            result[rejected] = loss.value(theta[rejected], rule(x))
-        solve = self._summed_risks if self._discrete else self._integrated_risks
+            result[rejected] = rule.loss.value(theta[rejected], rule(x))
+        solve = self._integrated_risks if self.continuous else self._summed_risks
         rows = np.flatnonzero(~rejected)
         for some in pieces(rows.size, 128):
-            result[rows[some]] = solve(loss, rule, theta[rows[some]])
+            result[rows[some]] = solve(rule, theta[rows[some]])
         return result
 
-    def _integrated_risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
+    def _integrated_risks(self, rule: Rule, theta: Array) -> Array:
         given = self._given(theta)
         quantiles = (given.quantiles(_LEVELS[:, None]) + 0 * theta).T
         sampling = _outlined(
@@ -299,24 +343,24 @@ class Model(BaseModel):
             quantiles,
             (quantiles[:, -3] - quantiles[:, 2]) / 4,
         )
-        result, log_mass = density_risk(sampling, loss, rule, theta)
+        result, log_mass = density_risk(sampling, rule, theta)
         _require_all_mass(log_mass, "sampling(theta)")
         return result
 
-    def _summed_risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
+    def _summed_risks(self, rule: Rule, theta: Array) -> Array:
         given = self._given(theta)
         middle = given.quantiles(np.full(theta.size, 0.5))
         if (
             np.ptp(middle % 1) > 0
         ):  # The values of x move with θ: they share no lattice.
-            return np.hstack(
-                [self._summed_risks(loss, rule, t) for t in theta[:, None]]
-            )
+            return np.hstack([self._summed_risks(rule, t) for t in theta[:, None]])
         low, high, steps = given.low.min(), given.high.max(), 2.0 ** np.arange(53)
         grid = np.r_[middle, low, high, middle.min() - steps, middle.max() + steps]
         grid = np.unique(grid[(grid >= low) & (grid <= high) & np.isfinite(grid)])
         # Take all of a finite range if possible: any x may have an infinite loss.
-        listed = bool(high - low <= 10**5) and not (rule.is_bayes and loss.parts == 1)
+        listed = bool(high - low <= 10**5) and not (
+            rule.is_bayes and rule.loss.parts == 1
+        )
         if given.atoms is not None:
             grid, listed = given.atoms, True
         elif listed:
@@ -329,7 +373,7 @@ class Model(BaseModel):
             possible = sampling.values[(sampling.log_mass > -np.inf).any(axis=0)]
             decisions = rule(possible)
             return sampling.expect(
-                lambda x, i: loss.value(
+                lambda x, i: rule.loss.value(
                     truth[i], decisions[:, possible.searchsorted(x)]
                 )
             )

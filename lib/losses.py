@@ -15,7 +15,6 @@ from lib import search
 from lib.arguments import (
     Array,
     Function,
-    Index,
     NoAnswerError,
     positive,
     product,
@@ -30,14 +29,15 @@ from lib.quadrature import provisional
 LossLike: TypeAlias = "Loss | Callable[[Array, Array], Any]"
 
 _ALL_INFINITE = "there is no Bayes rule: every decision has infinite posterior loss"
-_DOUBLINGS = np.r_[2.0 ** np.arange(0, 8), 2.0 ** np.arange(8, 65, 8)]
+_OUTWARDS = np.outer([-1, 1], 2.0 ** np.r_[0:8, 8:65:8]).ravel()
+_ROUND_NUMBERS = np.array([0, -1e-3, 1e-3, -1, 1, -1e3, 1e3])
 
 
 class Loss(ABC):
     """What the verbs need of a loss."""
 
     parts = 1  # how many numbers make one decision
-    batch = 64  # how many posteriors to work on at once
+    batch = 128  # how many posteriors to work on at once
     may_jump = True
     regret_floor = 1.0  # regret is accurate beside this share of the Bayes risk
 
@@ -49,7 +49,7 @@ class Loss(ABC):
             if np.isnan(array).any():
                 refuse(name, np.nan, "a number")
         truth, *decision = np.broadcast_arrays(*given)
-        values = self.value(truth.ravel(), np.reshape(decision, (self.parts, -1)))
+        values = self.value(truth.ravel(), np.array([p.ravel() for p in decision]))
         return values.reshape(truth.shape)[()]
 
     def unpack(self, name: str, decision: Any) -> list[Any]:
@@ -60,13 +60,9 @@ class Loss(ABC):
     def value(self, theta: Array, decisions: Array) -> Array:
         """Return the loss, broadcasting `theta` against each line of `decisions`."""
 
-    def aim(self, theta: Array) -> Array:
-        """Return the estimate that would be exactly right."""
-        return theta
-
     def kinks(self, theta: Array) -> Array | None:
-        """Return a table of the estimates at which the loss bends or jumps."""
-        return None
+        """Return for each θ a line of the estimates at which the loss is not smooth."""
+        return theta[:, None]
 
     def bound(self, theta: Array, decisions: Array) -> Array:
         """Return for each θ a bound on the loss of all `decisions`; inf if unknown."""
@@ -83,15 +79,15 @@ class Loss(ABC):
     def regret(self, posterior: Distribution, decisions: Array) -> Array:
         """Return two lines: the posterior loss above the least, and the least."""
         least = self.expected(posterior, self.decide(posterior))
-        return np.array(
-            [np.maximum(self.expected(posterior, decisions) - least, 0), least]
-        )
+        excess = self.expected(posterior, decisions) - least
+        return np.array([np.maximum(excess, 0), least])
 
 
 class ErrorLoss(Loss):
     """A loss of the form weight(θ) × cost(d − target(θ))."""
 
     _bends: tuple[float, ...] = ()  # errors at which the cost is not smooth
+    _shown: tuple[str, ...] = ()  # arguments to print, beside weight and target
 
     def __init__(
         self, *, weight: Function | None = None, target: Function | None = None
@@ -100,55 +96,61 @@ class ErrorLoss(Loss):
             if function is not None and not callable(function):
                 refuse(name, function, "a function of an array of theta")
         self.weight, self.target = weight, target
-
-    @property
-    def batch(self) -> int:  # type: ignore[override]
-        return 256 if self.weight or self.target else 2**14
+        self._plain = weight is None and target is None
+        if self._plain:
+            self.batch = 2**14
 
     def __repr__(self) -> str:
-        given = (f"{k}={v!r}" for k, v in vars(self).items() if v and k[0] != "_")
-        return f"{type(self).__name__}({', '.join(given)})"
+        given = {key: vars(self)[key] for key in (*self._shown, "weight", "target")}
+        shown = (
+            f"{key}={value!r}" for key, value in given.items() if value is not None
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
 
     @abstractmethod
     def _cost(self, aim: Array, d: Array) -> Array: ...
 
     @abstractmethod
-    def _expected(self, aim: Distribution, d: Array) -> Array: ...
+    def _expected(self, view: Distribution, d: Array) -> Array: ...
 
     @abstractmethod
-    def _best(self, aim: Distribution) -> Array: ...
+    def _best(self, view: Distribution) -> Array: ...
 
-    def _mass(self, aim: Distribution) -> Array:
-        return aim.mass()
+    def _mass(self, view: Distribution) -> Array:
+        return view.mass()
+
+    @staticmethod
+    def _apply(name: str, function: Function, theta: Array) -> Array:
+        flat = theta.flatten()
+        return shaped_like(name, function(flat), flat).reshape(theta.shape)
 
     def _weight(self, theta: Array) -> Array:
-        assert self.weight
-        flat = theta.ravel()
-        weight = shaped_like("weight", self.weight(flat), flat)
+        assert self.weight is not None
+        weight = self._apply("weight", self.weight, theta)
         if (negative := weight < 0).any():
-            refuse(f"weight({flat[negative][0]:g})", weight[negative][0], "at least 0")
-        return weight.reshape(theta.shape)
+            refuse(f"weight({theta[negative][0]:g})", weight[negative][0], "at least 0")
+        return weight
 
-    def aim(self, theta: Array) -> Array:
-        if not self.target:
+    def _aim(self, theta: Array) -> Array:
+        if self.target is None:
             return theta
-        flat = theta.ravel()
-        return shaped_like("target", self.target(flat), flat).reshape(theta.shape)
+        return self._apply("target", self.target, theta)
 
     def _view(self, posterior: Distribution) -> Distribution:
         """Return the weighted posterior of the target."""
-        if not (self.weight or self.target):
+        if self._plain:
             return posterior
         return posterior.seen_through(
-            self._weight if self.weight else None, self.aim if self.target else None
+            None if self.weight is None else self._weight,
+            None if self.target is None else self._aim,
         )
 
     def value(self, theta: Array, decisions: Array) -> Array:
-        cost = self._cost(self.aim(theta), decisions[0])
-        return product(self._weight(theta), cost) if self.weight else cost
+        cost = self._cost(self._aim(theta), decisions[0])
+        return cost if self.weight is None else product(self._weight(theta), cost)
 
     def kinks(self, theta: Array) -> Array | None:
-        return self.aim(theta)[:, None] + self._bends if self._bends else None
+        return np.add.outer(self._aim(theta), self._bends) if self._bends else None
 
     def bound(self, theta: Array, decisions: Array) -> Array:
         extremes = np.array([[[decisions[0].min()], [decisions[0].max()]]])
@@ -160,83 +162,121 @@ class ErrorLoss(Loss):
     def decide(self, posterior: Distribution) -> Array:
         return self._solve(self._view(posterior))[None]
 
-    def _solve(self, aim: Distribution) -> Array:
-        if aim.closed_form:
-            return self._best(aim)
-        mass = self._mass(aim)
+    def _solve(self, view: Distribution) -> Array:
+        if view.closed_form:
+            return self._best(view)
+        mass = self._mass(view)
         if np.isnan(mass).any():
-            raise ValueError(
-                "weight and target must be numbers wherever theta may lie, not nan"
-            )
+            refuse("each of weight and target", np.nan, "finite wherever theta may lie")
         if (mass == 0).any():
-            raise NoAnswerError(
-                "there is no one Bayes rule: weight is 0 wherever theta may lie"
-            )
+            refuse("the posterior mean of weight", 0, "above 0, without underflow")
         if np.isfinite(mass).all():
-            best = self._best(aim)
+            best = self._best(view)
         else:
-            best = np.empty(len(aim))
-            for rows, solve in (
-                (mass < np.inf, self._best),
-                (mass == np.inf, self._at_pole),
-            ):
-                if rows.any():
-                    best[rows] = solve(aim.take(np.flatnonzero(rows)))
-        if not (
-            np.isfinite(best).all() and np.isfinite(self._expected(aim, best)).all()
-        ):
+            best = np.empty(len(view))
+            for infinite, solve in enumerate((self._best, self._at_pole)):
+                if (rows := np.flatnonzero(np.isinf(mass) == infinite)).size:
+                    best[rows] = solve(view.take(rows))
+        if not np.isfinite(best).all() or np.isinf(self._expected(view, best)).any():
             raise NoAnswerError(_ALL_INFINITE)
         return best
 
-    def _at_pole(self, aim: Distribution) -> Array:
-        """Decide under a weight with no mean: only no cost at its pole is affordable."""
-        poles = aim.poles()
+    def _at_pole(self, view: Distribution) -> Array:
+        """Decide under a weight with no mean, whose pole must then cost nothing."""
+        poles = view.poles()
         shifted = [poles + bend for bend in self._bends]
         candidates = np.hstack([poles.mean(axis=1, keepdims=True), poles, *shifted])
         candidates[np.isinf(candidates)] = np.nan
         with provisional():
-            return search.lowest(
-                lambda d, row: self._expected(aim.take(row), d), candidates
-            )[0]
+            return search.lowest(view.asker(self._expected), candidates)[0]
 
 
 class Squared(ErrorLoss):
-    """Squared error."""
+    r"""Squared error, :math:`\alpha(\theta)\,(d - \varphi(\theta))^2`.
+
+    Its Bayes rule is the weighted posterior mean of the target (Lee's Lemma 2).
+
+    Parameters
+    ----------
+    weight : function of an array, optional
+        Lee's :math:`\alpha(\theta) \ge 0`: how much an error matters at each θ. The
+        default is 1.
+    target : function of an array, optional
+        Lee's :math:`\varphi(\theta)`: what is being estimated. The default is θ.
+
+    Notes
+    -----
+    All four built-in losses take a weight and a target. These are known only by
+    their values, so a feature narrower than about a tenth of the posterior's
+    standard deviation could be missed. Jumps and kinks are found.
+
+    A weight may be infinite at an end of θ's range; times an error of 0 it counts
+    as 0. If its posterior mean is infinite too, the Bayes rule is the one decision
+    that costs nothing at that end.
+
+    Examples
+    --------
+    >>> Squared()(0.5, [0.25, 0.5])
+    array([0.0625, 0.    ])
+    >>> relative = Squared(weight=lambda t: 1 / (t * (1 - t)))
+    >>> bayes_rule(BetaBinomial(10, 1, 1), relative)([0, 3, 10])
+    array([0. , 0.3, 1. ])
+    """
 
     may_jump = False
 
-    @property
-    def regret_floor(self) -> float:  # type: ignore[override]
-        return 1e-9 if self.weight or self.target else 1e-18
+    def __init__(
+        self, *, weight: Function | None = None, target: Function | None = None
+    ) -> None:
+        super().__init__(weight=weight, target=target)
+        self.regret_floor = 1e-18 if self._plain else 1e-9
 
     def _cost(self, aim: Array, d: Array) -> Array:
         error = d - aim
-        error *= error
-        return error
+        return np.square(error, out=error)
 
-    def _expected(self, aim: Distribution, d: Array) -> Array:
-        return aim.squared_error(d)
+    def _expected(self, view: Distribution, d: Array) -> Array:
+        return view.squared_error(d)
 
-    def _mass(self, aim: Distribution) -> Array:
-        return aim.moments()[0]
+    def _mass(self, view: Distribution) -> Array:
+        return view.moments()[0]
 
-    def _best(self, aim: Distribution) -> Array:
-        return aim.moments()[1]
+    def _best(self, view: Distribution) -> Array:
+        return view.moments()[1]
 
     def regret(self, posterior: Distribution, decisions: Array) -> Array:
-        aim, d = self._view(posterior), decisions[0]
-        best = self._solve(aim)
-        least, mass = aim.squared_error(best), self._mass(aim)
-        # A difference of two losses would lose a small regret to rounding.
-        gap = np.where(abs(d - best) <= 2 * np.spacing(abs(best)), 0.0, d - best)
-        return np.array([product(mass, gap**2), least])
+        # Lee's Theorem 3: a difference of two losses would lose a small regret.
+        view = self._view(posterior)
+        best = self._solve(view)
+        gap = abs(decisions[0] - best)
+        gap[gap <= 2 * np.spacing(abs(best))] = 0
+        return np.array([product(self._mass(view), gap**2), view.squared_error(best)])
 
 
 class Linear(ErrorLoss):
-    """Linear loss."""
+    """Linear loss: `k0` for each unit too low, and `k1` for each unit too high.
+
+    Its Bayes rule is the ``k0 / (k0 + k1)`` fractile of the weighted posterior of
+    the target (Lee's Lemma 5.2), and the smallest if there are several.
+
+    Parameters
+    ----------
+    k0, k1 : float
+        The two costs, both above 0.
+    weight, target : function of an array, optional
+        As for `Squared`. The target need not be monotone.
+
+    Examples
+    --------
+    >>> Linear(3, 1)(0.5, [0.4, 0.6])
+    array([0.3, 0.1])
+    >>> print(f"{bayes_rule(BetaBinomial(20, 2, 3), Linear(3, 1))(6):.4f}")
+    0.3804
+    """
 
     may_jump = False
     _bends = (0.0,)
+    _shown: tuple[str, ...] = ("k0", "k1")
 
     def __init__(
         self,
@@ -251,29 +291,71 @@ class Linear(ErrorLoss):
 
     def _cost(self, aim: Array, d: Array) -> Array:
         error = d - aim
-        return np.maximum(-self.k0 * error, self.k1 * error) + 0.0
+        return abs(np.maximum(-self.k0 * error, self.k1 * error))
 
-    def _expected(self, aim: Distribution, d: Array) -> Array:
-        return aim.linear_error(d, self.k0, self.k1)
+    def _expected(self, view: Distribution, d: Array) -> Array:
+        return view.linear_error(d, self.k0, self.k1)
 
-    def _best(self, aim: Distribution) -> Array:
-        return aim.quantile(np.full(len(aim), self.k0), np.full(len(aim), self.k1))
+    def _best(self, view: Distribution) -> Array:
+        return view.quantile(np.full(len(view), self.k0), np.full(len(view), self.k1))
 
 
 class Absolute(Linear):
-    """Absolute error."""
+    """Absolute error: `Linear` with both costs 1.
+
+    Its Bayes rule is the weighted posterior median of the target (Lee's Lemma 5.1),
+    and the smallest if there are several.
+
+    Parameters
+    ----------
+    weight, target : function of an array, optional
+        As for `Squared`.
+
+    Examples
+    --------
+    >>> bayes_rule(BetaBinomial(1, 1, 1), Absolute())([0, 1]).round(4)
+    array([0.2929, 0.7071])
+    """
+
+    _shown = ()
 
     def __init__(
         self, *, weight: Function | None = None, target: Function | None = None
     ) -> None:
         super().__init__(1.0, 1.0, weight=weight, target=target)
 
-    def __repr__(self) -> str:
-        return super().__repr__().replace("k0=1.0, k1=1.0", "").replace("(, ", "(")
-
 
 class ZeroOne(ErrorLoss):
-    """0-1 loss."""
+    """0-1 loss: 1 when the error exceeds `eps`, and otherwise 0.
+
+    Its Bayes rule is the centre of the window of half-width `eps` that holds the
+    most weighted posterior mass (Lee's Lemma 9). If the window has room to move,
+    it is centred on the mass that it covers.
+
+    Parameters
+    ----------
+    eps : float
+        The largest error that counts as a hit, above 0. An error equal to `eps` up
+        to rounding is a hit.
+    weight, target : function of an array, optional
+        As for `Squared`.
+
+    Notes
+    -----
+    Without a closed form, `lib` slides the window across a few hundred positions,
+    finds each at which the density is the same at its two ends, and keeps the
+    heaviest. A peak that the posterior's own search missed (see `Model`) is missed
+    here too. With a target, the decision is good to about six digits.
+
+    Examples
+    --------
+    >>> ZeroOne(0.1)(0.3, [0.4, 0.41])
+    array([0., 1.])
+    >>> bayes_rule(BetaBinomial(10, 1, 1), ZeroOne(0.05))([0, 5])
+    array([0.05, 0.5 ])
+    """
+
+    _shown = ("eps",)
 
     def __init__(
         self,
@@ -289,11 +371,11 @@ class ZeroOne(ErrorLoss):
     def _cost(self, aim: Array, d: Array) -> Array:
         return np.asarray(np.heaviside(abs(d - aim) - reach(d, self.eps), 0.0))
 
-    def _expected(self, aim: Distribution, d: Array) -> Array:
-        return aim.outside(d, self.eps)
+    def _expected(self, view: Distribution, d: Array) -> Array:
+        return view.outside(d, self.eps)
 
-    def _best(self, aim: Distribution) -> Array:
-        return aim.window(self.eps)
+    def _best(self, view: Distribution) -> Array:
+        return view.window(self.eps)
 
 
 class OwnLoss(Loss):
@@ -308,12 +390,8 @@ class OwnLoss(Loss):
     def value(self, theta: Array, decisions: Array) -> Array:
         truth, d = np.broadcast_arrays(theta, decisions[0])
         flat = truth.flatten()
-        return shaped_like("loss", self.function(flat, d.flatten()), flat).reshape(
-            d.shape
-        )
-
-    def kinks(self, theta: Array) -> Array:
-        return theta[:, None]
+        values = shaped_like("loss", self.function(flat, d.flatten()), flat)
+        return values.reshape(d.shape)
 
     def expected(self, posterior: Distribution, decisions: Array) -> Array:
         return posterior.expect(
@@ -321,40 +399,56 @@ class OwnLoss(Loss):
         )
 
     def decide(self, posterior: Distribution) -> Array:
-        def objective(d: Array, row: Index) -> Array:
-            pieces = np.array_split(np.arange(row.size), 1 + row.size // 1024)
-            return np.concatenate(
-                [self.expected(posterior.take(row[i]), d[None, i]) for i in pieces]
-            )
-
+        objective = posterior.asker(lambda batch, d: self.expected(batch, d[None]))
         marks = posterior.landmarks()
         low, middle, high = np.nanquantile(marks, [0.2, 0.5, 0.8], axis=1)[:, :, None]
         spread = np.where(high > low, high - low, np.maximum(abs(middle), 1))
         # The decision need not be on θ's scale, so look far beyond the posterior.
-        outwards = np.r_[-_DOUBLINGS, _DOUBLINGS]
-        fixed = np.tile([0, -1, 1, 1e-3, -1e-3, 1e3, -1e3], (len(marks), 1))
-        candidates = np.hstack([marks, middle + spread * outwards, fixed])
+        fixed = np.tile(_ROUND_NUMBERS, (len(marks), 1))
+        candidates = np.hstack([marks, middle + spread * _OUTWARDS, fixed])
         with provisional():
-            best = search.minimise(objective, candidates, spread[:, 0])
-            sides = best[:, None] + 1e-6 * (spread + abs(best[:, None])) * [-1, 1]
-            # Beside such a cliff the tail has only just stopped overflowing.
+            best = search.minimise(objective, candidates, spread[:, 0])[:, None]
+            distance = abs(best - middle) / spread
+            # Far out, a divergent tail can just stop overflowing, and so seem finite.
+            sides = best + 1e-6 * distance * spread * np.array([-1, 1])
+            sides[distance[:, 0] < 4] = np.nan
             cliff = search.on_table(objective, sides) == np.inf
-            cliff &= np.isfinite(self.value(middle, sides[None]))
-        least = self.expected(posterior, best[None])
-        far = abs(best - middle[:, 0]) > 4 * spread[:, 0]
-        if not (least < np.inf).all() or (far & (cliff.sum(axis=1) == 1)).any():
-            raise NoAnswerError(_ALL_INFINITE + ", or one that is undefined")
-        if (least == -np.inf).any() or (
-            abs(best - middle[:, 0]) > 2.0**56 * spread[:, 0]
-        ).any():
-            raise NoAnswerError(
-                "there is no Bayes rule: the posterior loss has no minimum"
-            )
-        return best[None]
+        cliff &= np.isfinite(self.value(middle, sides[None]))
+        least = self.expected(posterior, best.T)
+        if not (least < np.inf).all() or (cliff.sum(axis=1) == 1).any():
+            raise NoAnswerError(f"{_ALL_INFINITE}, or a loss that is nan")
+        if (least == -np.inf).any() or (distance > 2.0**56).any():
+            raise NoAnswerError("there is no Bayes rule: posterior loss has no minimum")
+        return best.T
 
 
 class Combined(Loss):
-    """Rukhin's combined loss."""
+    r"""Rukhin's loss (1.1) for an estimate together with an estimate of its loss.
+
+    A decision is a pair ``(d, gamma)``, and the loss is
+    :math:`W(\theta, d)\,\gamma^{-1/2} + \gamma^{1/2}`. At γ = 0 it is 0 if W = 0,
+    and otherwise infinite. The Bayes rule pairs W's Bayes rule with its posterior
+    loss.
+
+    Parameters
+    ----------
+    loss : loss or function
+        W: any other loss, or a function ``W(theta, d)`` that is at least 0.
+
+    Notes
+    -----
+    A posterior loss below about 1e-308 becomes γ = 0, and from then on is taken at
+    its word: any miss costs ``inf``.
+
+    Examples
+    --------
+    >>> loss = Combined(Squared())
+    >>> print(loss(0.5, (0.25, 0.0625)))
+    0.5
+    >>> estimate, gamma = bayes_rule(BetaBinomial(8, 1, 1), loss)(3)
+    >>> print(f"{estimate:.4f} {gamma:.4f}")
+    0.4000 0.0218
+    """
 
     parts = 2
 
@@ -371,34 +465,29 @@ class Combined(Loss):
         listed = isinstance(decision, tuple | list) or np.ndim(decision) > 0
         if not listed or len(decision) != 2:
             refuse(name, decision, "a pair (d, gamma) under a combined loss")
-        if np.any(reals("gamma", decision[1], "biuf") < 0):
-            refuse(f"gamma in {name}", np.nanmin(decision[1]), "at least 0")
-        return list(decision)
+        gamma = reals("gamma", decision[1], "biuf")
+        if (gamma < 0).any():
+            refuse(f"gamma in {name}", np.nanmin(gamma), "at least 0")
+        return [decision[0], gamma]
 
     @staticmethod
     def _combine(loss: Array, gamma: Array) -> Array:
-        root = np.sqrt(gamma) + 0.0
-        if root.size and root.min() > 0 and root.max() < np.inf:
-            result = loss * (1 / root)
+        root = np.sqrt(gamma)
+        if 0 < root.min(initial=1) <= root.max(initial=1) < np.inf:
+            result: Array = loss * (1 / root)
             result += root
             return result
-        return np.where((loss == 0) | (root == np.inf), 0.0, loss / root) + root
+        return np.where((loss == 0) | (root == np.inf), 0.0, loss / abs(root)) + root
 
     def value(self, theta: Array, decisions: Array) -> Array:
         return self._combine(self.loss.value(theta, decisions), decisions[1])
-
-    def aim(self, theta: Array) -> Array:
-        return self.loss.aim(theta)
 
     def kinks(self, theta: Array) -> Array | None:
         return self.loss.kinks(theta)
 
     def bound(self, theta: Array, decisions: Array) -> Array:
-        gamma = decisions[1]
-        worst = self._combine(
-            self.loss.bound(theta, decisions), gamma.min(keepdims=True)
-        )
-        return np.asarray(worst + np.sqrt(gamma.max()))
+        worst, gamma = self.loss.bound(theta, decisions), decisions[1]
+        return np.asarray(worst / np.sqrt(abs(gamma.min())) + np.sqrt(gamma.max()))
 
     def expected(self, posterior: Distribution, decisions: Array) -> Array:
         return self._combine(self.loss.expected(posterior, decisions[:1]), decisions[1])
@@ -408,7 +497,7 @@ class Combined(Loss):
         gamma = self.loss.expected(posterior, best)
         if (gamma < 0).any():
             refuse("the loss inside Combined", gamma.min(), "at least 0 on average")
-        return np.vstack([best, gamma])
+        return np.array([best[0], gamma])
 
 
 def as_loss(loss: LossLike) -> Loss:

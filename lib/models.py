@@ -8,7 +8,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.arguments import Array, Index, number, positive, quiet, refuse, whole, within
+from lib.arguments import (
+    Array,
+    Index,
+    number,
+    pieces,
+    positive,
+    quiet,
+    refuse,
+    whole,
+    within,
+)
 from lib.atoms import Atoms
 from lib.counts import (
     MOST_TERMS,
@@ -22,7 +32,6 @@ from lib.density import Density
 from lib.distributions import Distribution
 from lib.families import Beta, Gamma, Normal
 from lib.logprob import log_beta_binomial, log_gamma_poisson
-from lib.losses import Loss
 from lib.posterior import ContinuousPosterior, DiscretePosterior
 from lib.quadrature import Mesh
 from lib.rules import Rule
@@ -38,6 +47,8 @@ _NEARBY = np.array([-8, -2, -0.125, -0.002, 0, 0.002, 0.125, 2, 8])
 class BaseModel(ABC):
     """A prior and a sampling distribution."""
 
+    continuous = False  # whether x is
+
     @abstractmethod
     def check_x(self, x: object) -> Array:
         """Return `x` as an array, if all of it could be observed."""
@@ -51,7 +62,7 @@ class BaseModel(ABC):
         """Return log m(x) for a flat array of x."""
 
     @abstractmethod
-    def over_x(self, f: Summand, loss: Loss, rule: Rule, floor: float = 0.0) -> Array:
+    def over_x(self, f: Summand, rule: Rule, floor: float = 0.0) -> Array:
         """Return the predictive mean of each line of `f`.
 
         `f` is made of the posterior loss of `rule`. See `Integral` for `floor`.
@@ -62,7 +73,7 @@ class BaseModel(ABC):
         """Return `theta` as an array, if all of it is in range."""
 
     @abstractmethod
-    def risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
+    def risks(self, rule: Rule, theta: Array) -> Array:
         """Return the risk at a flat array of θ."""
 
     @quiet
@@ -86,20 +97,22 @@ class BaseModel(ABC):
         observed = self.check_x(x)
         return np.exp(self.log_predictive(observed.ravel())).reshape(observed.shape)[()]
 
-    def dips(self, predictive: Density, loss: Loss, rule: Rule) -> Array | None:
+    def dips(self, predictive: Density, rule: Rule) -> Array | None:
         """Return the x at which a rule comes upon the posterior.
 
         A loss that jumps may be low only there, over a range of x too narrow for
         an integral to notice.
         """
-        if not loss.may_jump or rule.is_bayes:
+        if not rule.loss.may_jump or rule.is_bayes:
             return None
 
         def miss(x: Array, row: Index) -> Array:
             theta = np.empty(x.size)
             for rows, posterior in self.posteriors(x):
                 theta[rows] = posterior.typical()
-            return rule(x)[0] - loss.aim(theta)
+            kinks = rule.loss.kinks(theta)
+            assert kinks is not None
+            return np.asarray(rule(x)[0] - kinks[:, 0])
 
         return predictive.passages(miss, np.zeros((1, 1)))
 
@@ -108,27 +121,47 @@ class BaseModel(ABC):
         vars(self).update(checked)
 
 
-def density_risk(
-    sampling: Density, loss: Loss, rule: Rule, theta: Array
-) -> tuple[Array, Array]:
+def density_risk(sampling: Density, rule: Rule, theta: Array) -> tuple[Array, Array]:
     """Return the risk at each θ, and the log of the mass that the integral found."""
+    loss = rule.loss
+    if rule.is_bayes:  # Inside the integral it could not refuse.
+        rule(sampling.typical()[:1])
     cuts = loss.kinks(theta)
     if cuts is not None:
         cuts = sampling.passages(lambda x, row: rule(x)[0], cuts)
     integral = sampling.integrate(
-        lambda x, row: loss.value(theta[row], rule(x)), cuts, fine=not rule.is_bayes
+        lambda x, row: loss.value(theta[row], rule(x)), cuts, parts=rule.fineness
     )
     return integral.means[0], integral.log_mass
 
 
-def pieces(count: int, size: int) -> Iterator[slice]:
-    """Cut range(count) into slices of at most `size`."""
-    return (slice(start, start + size) for start in range(0, count, size))
-
-
 @dataclass(frozen=True)
 class BetaBinomial(BaseModel):
-    """Successes in n trials, under a beta prior."""
+    """The number of successes in `n` trials, with a beta prior on their chance θ.
+
+    Parameters
+    ----------
+    n : int
+        The number of trials, at least 1.
+    alpha, beta : float
+        The prior's shapes, at least 0. A shape of 0 is the improper limit: the
+        posterior at x = 0, or at x = n, is then a point mass, and there is no
+        predictive, Bayes risk or regret.
+
+    Notes
+    -----
+    The three named models answer the built-in losses in closed form, to a relative
+    error of 1e-9 for values as small as 1e-300. With a weight or a target they
+    integrate numerically, to 1e-7.
+
+    Examples
+    --------
+    >>> model = BetaBinomial(n=8, alpha=1, beta=1)
+    >>> model.posterior(3).mean()
+    0.4
+    >>> print(f"{model.predictive(3):.4f}")
+    0.1111
+    """
 
     n: int
     alpha: float
@@ -162,7 +195,8 @@ class BetaBinomial(BaseModel):
     def _require_proper(self) -> None:
         if not (self.alpha and self.beta):
             raise ValueError(
-                f"the prior is improper (alpha = {self.alpha:g}, beta = {self.beta:g}): "
+                f"the prior is improper, with alpha = {self.alpha:g} and "
+                f"beta = {self.beta:g}: "
                 "a predictive, a Bayes risk or a regret needs both above 0"
             )
 
@@ -170,18 +204,31 @@ class BetaBinomial(BaseModel):
         self._require_proper()
         return log_beta_binomial(x, float(self.n), self.alpha, self.beta)
 
-    def over_x(self, f: Summand, loss: Loss, rule: Rule, floor: float = 0.0) -> Array:
+    def over_x(self, f: Summand, rule: Rule, floor: float = 0.0) -> Array:
         self._require_proper()
-        require_few(self.n, MOST_TERMS // 10, "n", self.n)
+        require_few(self.n, MOST_TERMS - 1, "n", self.n)
         return sum_terms(self.log_predictive, f, 0, self.n)
 
-    def risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
-        return count_risk(Counts(float(self.n), bounded=True), loss, rule, theta)
+    def risks(self, rule: Rule, theta: Array) -> Array:
+        return count_risk(Counts(float(self.n), bounded=True), rule, theta)
 
 
 @dataclass(frozen=True)
 class GammaPoisson(BaseModel):
-    """The total of n Poisson counts, under a gamma prior."""
+    """The total of `n` Poisson counts, with a gamma prior on their mean θ.
+
+    Parameters
+    ----------
+    n : int
+        The number of counts, at least 1.
+    shape, rate : float
+        The prior's parameters, both above 0. Its mean is ``shape / rate``.
+
+    Examples
+    --------
+    >>> GammaPoisson(n=5, shape=3, rate=1).posterior(9).mean()
+    2.0
+    """
 
     n: int
     shape: float
@@ -206,24 +253,41 @@ class GammaPoisson(BaseModel):
     def log_predictive(self, x: Array) -> Array:
         return log_gamma_poisson(x, float(self.n), self.shape, self.rate)
 
-    def over_x(self, f: Summand, loss: Loss, rule: Rule, floor: float = 0.0) -> Array:
+    def over_x(self, f: Summand, rule: Rule, floor: float = 0.0) -> Array:
         scale = self.n / self.rate
         mean, sd = self.shape * scale, np.sqrt(self.shape * scale * (1 + scale))
         require_few(mean + 12 * sd + 50 * scale, MOST_TERMS, "n / rate", scale)
         return sum_light_tail(self.log_predictive, f, mean, sd)
 
-    def risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
-        return count_risk(Counts(float(self.n), bounded=False), loss, rule, theta)
+    def risks(self, rule: Rule, theta: Array) -> Array:
+        return count_risk(Counts(float(self.n), bounded=False), rule, theta)
 
 
 @dataclass(frozen=True)
 class NormalNormal(BaseModel):
-    """The mean of n normal observations, under a normal prior."""
+    """The mean of `n` normal observations, with a normal prior on their mean θ.
+
+    Parameters
+    ----------
+    n : int
+        The number of observations, at least 1.
+    sigma : float
+        The standard deviation of each observation, above 0.
+    mean, sd : float
+        The prior's mean, and its standard deviation, above 0.
+
+    Examples
+    --------
+    >>> posterior = NormalNormal(n=4, sigma=2, mean=0, sd=1).posterior(3)
+    >>> print(f"{posterior.mean():.2f} {posterior.var():.2f}")
+    1.50 0.50
+    """
 
     n: int
     sigma: float
     mean: float
     sd: float
+    continuous = True
 
     def __post_init__(self) -> None:
         self._set(
@@ -271,17 +335,20 @@ class NormalNormal(BaseModel):
         rows = np.arange(centre.size)
         return Density(lambda x, row: batch.take(row).log_pdf(x), rows, mesh)
 
-    def over_x(self, f: Summand, loss: Loss, rule: Rule, floor: float = 0.0) -> Array:
+    def over_x(self, f: Summand, rule: Rule, floor: float = 0.0) -> Array:
+        f(np.array([self.mean + self._spread / 3]))  # Inside, it could not refuse.
         predictive = self._observations(np.array([self.mean]), self._spread)
-        cuts = self.dips(predictive, loss, rule)
+        cuts = self.dips(predictive, rule)
+        # A vague prior spreads x far wider than the features of a rule.
+        parts = rule.fineness ** (3 if rule.loss.batch > 1024 else 1)
         integral = predictive.integrate(
-            lambda x, row: f(x), cuts, fine=not rule.is_bayes, floor=floor
+            lambda x, row: f(x), cuts, parts=parts, floor=floor
         )
         return integral.means[:, 0]
 
-    def risks(self, loss: Loss, rule: Rule, theta: Array) -> Array:
+    def risks(self, rule: Rule, theta: Array) -> Array:
         result = np.empty(theta.size)
         for rows in pieces(theta.size, 128):
             sampling = self._observations(theta[rows], self._error)
-            result[rows] = density_risk(sampling, loss, rule, theta[rows])[0]
+            result[rows] = density_risk(sampling, rule, theta[rows])[0]
         return result

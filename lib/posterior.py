@@ -21,11 +21,8 @@ class Posterior:
     def _at(self, points: Array, ask: Callable[[Distribution, Array], Array]) -> Any:
         if np.isnan(points).any():
             refuse("theta", np.nan, "a number")
-        flat, result = points.ravel(), np.empty(points.size)
-        for start in range(0, flat.size, 256):
-            some = flat[start : start + 256]
-            copies = self._distribution.take(np.zeros(some.size, dtype=np.intp))
-            result[start : start + 256] = ask(copies, some)
+        rows = np.zeros(points.size, dtype=np.intp)
+        result = self._distribution.asker(ask)(points.ravel(), rows)
         return result.reshape(points.shape)[()]
 
     def cdf(self, theta: ArrayLike) -> Any:

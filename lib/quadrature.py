@@ -19,9 +19,9 @@ from lib.search import distinct
 from lib.tails import RUNGS, end_integral
 
 TOLERANCE = 1e-10  # asked of each panel, relative to the whole integral
-REFUSAL = 5e-8  # an estimated error above this is not returned
+REFUSAL = 1e-7  # an estimated error above this is not returned
 UNDERFLOW = -760.0  # the log of a probability that no float can hold
-_NEGLIGIBLE = 1e-15
+_NEGLIGIBLE = 1e-12
 _TINY = 1e-312
 _MOST_PANELS = 2**16
 _MOST_ROUNDS = 120
@@ -150,9 +150,10 @@ class Integral:
     `f` returns one value for each point, or a stack of such. `means` has one line
     for each function in the stack, and `log_mass` holds the logs of the constants.
 
-    Panels also meet at `cuts`. If `fine`, `f` is a black box and is sampled more
-    densely. A `floor` says that the first function is a difference, in which the
-    rounding matters only beside that share of the last.
+    Panels also meet at `cuts`. Heavy ones start in several `parts`, to sample a
+    black box more densely. A `floor` says that the first function is a difference,
+    whose rounding matters only beside that share of the last. `noise` is the
+    relative error of `log_pdf` and `f` near the ends.
     """
 
     def __init__(
@@ -162,16 +163,17 @@ class Integral:
         mesh: Mesh,
         cuts: Array | None = None,
         *,
-        fine: bool = False,
+        parts: int = 1,
         floor: float = 0.0,
         noise: float = 1e-12,
     ) -> None:
         self._log_pdf, self._f, self._mesh, self._floor = log_pdf, f, mesh, floor
         self._count = len(mesh.ends)
+        self.rounds: list[Panels] = []  # They close in on each jump and peak.
         # Integrands that are integrals themselves are noisy, and costly too.
         nested = _provisional.get() or noise > 1e-12
         with provisional():
-            panels, open_ends = self._scan(cuts, fine)
+            panels, open_ends = self._scan(cuts, parts)
             self._refine(panels, _MOST_PANELS // 128 if nested else _MOST_PANELS)
             self._add_ends(open_ends, noise)
         # An infinite or undefined row is an answer in itself.
@@ -209,7 +211,7 @@ class Integral:
             values[(abs(values) > 1e300) & (log_weight > -700)] *= np.inf
         return values
 
-    def _scan(self, cuts: Array | None, fine: bool) -> tuple[Panels, Mask]:
+    def _scan(self, cuts: Array | None, parts: int) -> tuple[Panels, Mask]:
         """Find from their edges which panels can matter, and which ends."""
         edges = (self._mesh if cuts is None else self._mesh.cut(cuts)).edges
         row, column = np.nonzero(edges == edges)
@@ -224,29 +226,33 @@ class Integral:
         self._shift = np.maximum(np.maximum.reduceat(log_weight, first), -1e308)
         log_weight -= self._shift[row]
         values = abs(self._values(t, row, log_weight))
-        unusual = np.isinf(values).any(axis=0)
+        unusual: Mask = np.any(np.isinf(values), axis=0)
         values[~np.isfinite(values)] = 0
-        terms = values * np.exp(log_weight)
-        largest = np.maximum.reduceat(terms, first, axis=1)
-        least = _NEGLIGIBLE * self._scale(largest, self._floor)
+        # Each term is one side's guess at the panel to the right of an edge.
+        log_density, log_gap = log_weight - log_span, np.log(t[after] - t)
+        left, right = (
+            np.exp(log_density + log_gap),
+            np.exp(log_density[after] + log_gap),
+        )
+        assured = np.minimum(values * left, values[:, after] * right)
+        assured = np.maximum.reduceat(assured, first, axis=1)
+        least = _NEGLIGIBLE * self._scale(assured, self._floor)
 
         # A term that is small but rising, or is beside a cut, may hide a large one.
+        terms = values * np.exp(log_weight)
         unusual |= (terms > np.maximum(terms[:, before], terms[:, after])).any(axis=0)
         if cuts is not None:
             unusual |= (t[:, None] == cuts[row]).any(axis=1)
         # Where f was not asked, suppose it as large as anywhere.
         largest = np.maximum(np.maximum.reduceat(values, first, axis=1), 1)
         values = np.where(log_weight > UNDERFLOW, values, largest[:, row])
-        log_density = log_weight - log_span
-        mass = np.exp(
-            np.maximum(log_density, log_density[after]) + np.log(t[after] - t)
-        )
+        mass = np.maximum(left, right)
         live = (mass * np.maximum(values, values[:, after]) >= least[:, row]).any(
             axis=0
         )
-        live = (live | unusual | unusual[after]) & (mass > 0)
+        live = np.asarray((live | unusual | unusual[after]) & (mass > 0))
         panels = Panels(t, t[after], row)[live].split(
-            1 + 3 * fine * (mass[live] > 1e-5)
+            np.where(mass[live] > 1e-5, parts, 1)
         )
 
         outer, inner = np.array([first, last]), np.array([first + 2, last - 2])
@@ -291,20 +297,21 @@ class Integral:
         for depth in range(_MOST_ROUNDS):
             if not panels.row.size:
                 return
+            self.rounds.append(panels)
             total, size, error, rounding = self._apply_rule(panels)
-            scale = self._scale(
-                self._size + self._by_row(size, panels.row), self._floor
-            )
+            # A panel beside a pole overstates its size, and would loosen all the rest.
+            assured = self._by_row(np.fmax(size - error, 0), panels.row)
+            scale = self._scale(self._size + assured, self._floor)
             allowed = TOLERANCE * scale[:, panels.row]
             if depth > 1:
-                # What is left is jumps, whose errors add up, or noise that no split cures.
+                # What is left is jumps, whose errors add up, or incurable noise.
                 allowed = allowed / 100 + 8 * rounding + 1e-8 * size
             again = (error > allowed + _TINY).any(axis=0) & (depth < _MOST_ROUNDS - 1)
             pending = np.bincount(panels.row[again], minlength=self._count)
             share = max(128, most_panels // max(1, int(np.count_nonzero(pending))))
             again &= pending[panels.row] <= share
             self._add(
-                panels.row, *(np.where(again, 0, a) for a in (total, size, error))
+                panels.row, *(np.where(again, 0, a) for a in (total, size, error / 3))
             )
             panels = panels[again].split(2 if depth == 0 else 4)
 

@@ -118,7 +118,7 @@ def summits(log_f: RowFunction, grid: Array, heights: Array) -> tuple[Array, Arr
     rise, inner = np.diff(heights), heights[:, 1:-1]
     bend = rise[:, :-1] - rise[:, 1:]
     is_peak = (
-        (rise[:, :-1] > 0) & (rise[:, 1:] <= 0) & (bend > 1e-6 + 1e-9 * abs(inner))
+        (rise[:, :-1] > 0) & (rise[:, 1:] <= 0) & (bend > 1e-11 * (1 + abs(inner)))
     )
     # If the mass is on a slope or a plateau, its heaviest point stands in for a peak.
     gaps = np.diff(grid)
@@ -142,14 +142,17 @@ def summits(log_f: RowFunction, grid: Array, heights: Array) -> tuple[Array, Arr
         around = found[:, 1:-1].argmax(axis=1)[:, None] + 1 + _TRIPLE
         points[steep] = np.take_along_axis(t, around, axis=1)
         levels[steep] = np.take_along_axis(found, around, axis=1)
-    # The standard deviation of the normal curve through the three points.
-    slopes = np.diff(levels) / np.diff(points)
-    width = np.sqrt((points[:, 2] - points[:, 0]) / (2 * (slopes[:, 0] - slopes[:, 1])))
-    width = np.where(width > 0, np.minimum(width, 4 * widest), widest / 8)
+    # The mean and standard deviation of the normal curve through the three points.
+    (up, down), (left, top, right) = (np.diff(levels) / np.diff(points)).T, points.T
+    variance = (right - left) / (2 * (up - down))
+    width = np.where(variance > 0, np.fmin(np.sqrt(variance), 4 * widest), widest / 8)
+    top = np.where(
+        (up * down < 0) & (variance > 0), (left + top) / 2 + up * variance, top
+    )
     order = np.argsort(-levels[:, 1] - np.log(width), kind="stable")
     # A jump or a pole has no width, and must not set the scale of what surrounds it.
     width = np.maximum(width, widest * 2.0**-36)
-    peak, width, row = points[order, 1], width[order], row[order]
+    peak, width, row = top[order], width[order], row[order]
     return padded(peak, row, len(grid)), padded(width, row, len(grid))
 
 
@@ -160,7 +163,7 @@ def around_peaks(peaks: Array, widths: Array) -> Array:
     remote = abs(points - peaks[..., None]) > 2 * abs(peaks - peaks[:, :1])[..., None]
     remote &= abs(points - peaks[..., None]) > 48 * widths[..., None]
     points[:, 1:][remote[:, 1:]] = np.nan
-    return points.reshape(len(peaks), -1)
+    return np.reshape(points, (len(peaks), -1))
 
 
 def lowest(f: RowFunction, candidates: Array) -> tuple[Array, Array]:

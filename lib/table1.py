@@ -28,7 +28,32 @@ def _risk_difference(theta: float, n: float) -> float:
 
 @quiet
 def crossings(n: int) -> tuple[float, float]:
-    """Return the two end-points of Table 1."""
+    r"""Return the two end-points of Rukhin's Table 1.
+
+    Between them, and between their mirror images about ½, the minimax estimator has
+    a smaller combined risk with its Bayes loss estimate :math:`\gamma_m` than with
+    the constant :math:`\gamma_1`.
+
+    Parameters
+    ----------
+    n : int
+        The number of trials, from 2 to 1,000,000,000.
+
+    Returns
+    -------
+    lower, upper : float
+        Values of θ in (0, ½) at which the two risks are equal.
+
+    Notes
+    -----
+    One root is sought on each side of a θ at which :math:`\gamma_m` wins. This
+    function does not check that there are no others.
+
+    Examples
+    --------
+    >>> print("{:.4f} {:.4f}".format(*crossings(8)))
+    0.0216 0.3071
+    """
     size = float(whole("n", n, 2))
     require_few(size, MOST_TERMS, "n", n)
     # γ_m gains most near √n (2θ − 1)² = 5; the 5 below keeps θ inside for small n.
