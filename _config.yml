@@ -37,7 +37,7 @@ sphinx:
       - lossbook.site
     autodoc_member_order: bysource
     autodoc_typehints: none
-    bibtex_reference_style: author_year
+    bibtex_reference_style: round
     html_additional_pages:
       index: entrance.html
     html_copy_source: false

@@ -6,7 +6,7 @@ from io import BytesIO
 from pathlib import Path
 
 from playwright.sync_api import Browser, Error, Page, sync_playwright
-from pypdf import PdfReader
+from pypdf import PdfReader, PdfWriter
 
 from lossbook import BookError
 from lossbook.build import current_runs
@@ -18,6 +18,7 @@ from lossbook.source import Book
 
 PDF = "loss-and-risk.pdf"
 _OLDEST_CHROMIUM = 131  # the first to print page numbers from a style sheet
+_MOST_PRINTS = 4
 _PATIENCE = 600_000  # milliseconds
 
 _FIND_TOO_WIDE = """() => [...document.querySelectorAll("main :is(p, pre, table, svg)")]
@@ -29,6 +30,9 @@ _FIND_TOO_WIDE = """() => [...document.querySelectorAll("main :is(p, pre, table,
 _FIND_LOST_TARGETS = """() => [...document.querySelectorAll("a[href^='#']")]
     .map(link => decodeURIComponent(link.hash))
     .filter(target => !document.getElementById(target.slice(1)))"""
+
+_LIST_CONTENTS = """() => [...document.querySelectorAll(".contents a")]
+    .map(a => [a.hash.slice(1), a.firstChild.data, a.matches(".chapter")])"""
 
 _FILL_CONTENTS = """numbers => {
     for (const link of document.querySelectorAll(".contents a"))
@@ -68,23 +72,55 @@ def printed(program: str, file: Path) -> bytes:
         page.set_default_timeout(_PATIENCE)
         page.emulate_media(media="print")
         page.goto(file.as_uri())
-        page.wait_for_selector("html.ready", state="attached")
+        page.evaluate("readyForPaper")
         if places := page.evaluate(_FIND_TOO_WIDE):
             raise BookError(f"something under #{places[0]} is too wide for the paper")
         if targets := page.evaluate(_FIND_LOST_TARGETS):
             raise BookError(f"a link leads to {targets[0]}, which is not in the PDF")
-        page.evaluate(_FILL_CONTENTS, _page_numbers(page))
-        return page.pdf(prefer_css_page_size=True, outline=True, tagged=True)
+        document, numbers = _paginated(page)
+        return _with_bookmarks(document, page.evaluate(_LIST_CONTENTS), numbers)
 
 
-def _page_numbers(page: Page) -> dict[str, int]:
-    """Where each anchor falls. Only a trial print can tell."""
-    trial = PdfReader(BytesIO(page.pdf(prefer_css_page_size=True)))
+def _paginated(page: Page) -> tuple[PdfReader, dict[str, int]]:
+    """Only a print can tell where each anchor falls. Print until the contents agree."""
+    numbers: dict[str, int] = {}
+    for attempt in range(_MOST_PRINTS):
+        is_trial = attempt == 0
+        content = page.pdf(prefer_css_page_size=True, tagged=not is_trial)
+        document = PdfReader(BytesIO(content))
+        listed, numbers = numbers, _page_numbers(document)
+        if listed == numbers:
+            return document, numbers
+        page.evaluate(_FILL_CONTENTS, numbers)
+    raise BookError("the page numbers change each time that the book is printed")
+
+
+def _page_numbers(document: PdfReader) -> dict[str, int]:
     return {
         name.removeprefix("/"): index + 1
-        for name, place in trial.named_destinations.items()
-        if (index := trial.get_destination_page_number(place)) is not None
+        for name, place in document.named_destinations.items()
+        if (index := document.get_destination_page_number(place)) is not None
     }
+
+
+def _with_bookmarks(
+    document: PdfReader, contents: list[tuple[str, str, bool]], numbers: dict[str, int]
+) -> bytes:
+    """Chromium's own bookmarks repeat the words of a heading that opens a page."""
+    writer = PdfWriter(clone_from=document)
+    writer.add_outline_item(title="Contents", page_number=1)
+    chapter = None
+    for anchor, title, is_chapter in contents:
+        index = numbers[anchor] - 1
+        if is_chapter:
+            chapter = writer.add_outline_item(
+                title=title, page_number=index, is_open=False
+            )
+        else:
+            writer.add_outline_item(title=title, page_number=index, parent=chapter)
+    writer.page_mode = "/UseOutlines"
+    writer.write(buffer := BytesIO())
+    return buffer.getvalue()
 
 
 @contextmanager

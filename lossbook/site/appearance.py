@@ -9,8 +9,8 @@ from sphinx.application import Sphinx
 
 from lossbook.site.context import book_of, parts_of
 
-_SERIF = ("SourceSerifPro-Regular", "SourceSerifPro-It", "SourceSerifPro-Semibold")
-_SANS = ("SourceSansPro-Regular", "SourceSansPro-Semibold")
+_SERIF = [f"SourceSerifPro-{s}" for s in ("Regular", "It", "Semibold", "SemiboldIt")]
+_SANS = [f"SourceSansPro-{s}" for s in ("Regular", "Semibold")]
 
 # For each distribution: where a file goes under _static, and where it comes from.
 _BORROWED = {

@@ -67,17 +67,17 @@ def _figure(output: _Output, record: Record) -> list[nodes.Element]:
 
 
 def _still(output: _Output, record: Record) -> nodes.raw:
-    """The picture, with its size, so that nothing moves when it arrives."""
+    """The picture, with its shape, so that nothing moves when it arrives."""
     file, svg = f"{record['name']}.svg", b64decode(record["files"]["svg"])
     output.images({file: svg})
     box = ElementTree.fromstring(svg).attrib["viewBox"]
-    *_, width, height = (round(float(number)) for number in box.split())
+    *_, width, height = box.split()
     in_volume = output.env.app.builder.name == volume.BUILDER
     to_root = "" if in_volume else "../" * output.env.docname.count("/")
     loading = "eager" if in_volume else "lazy"
     picture = (
         f'<img alt="{escape(record["alt"])}" src="{to_root}_images/{file}" '
-        f'width="{width}" height="{height}" loading="{loading}">'
+        f'style="aspect-ratio: {width} / {height}" loading="{loading}">'
     )
     return nodes.raw("", picture, format="html")
 

@@ -1,22 +1,42 @@
 """Small changes to a page's markup, so that the theme can set it well."""
 
 import re
+from dataclasses import dataclass, field
 
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx_exercise.nodes import exercise_enumerable_node, solution_node
 from sphinx_proof.nodes import proof_node
+from sphinxcontrib.bibtex.plugin import register_plugin
+from sphinxcontrib.bibtex.style.referencing import BracketStyle
+from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
 
 _PROOF = "Proof."
+_NUMBERED = re.compile(r"[A-Z][a-z]+ [\d.]+")  # as in "Lemma 5.1"
+
+
+@dataclass
+class RoundCitations(AuthorYearReferenceStyle):
+    """Rukhin (1986), as in the prose and the notebooks."""
+
+    bracket_textual: BracketStyle = field(
+        default_factory=lambda: BracketStyle("(", ")")
+    )
 
 
 def setup(app: Sphinx) -> None:
+    register_plugin("sphinxcontrib.bibtex.style.referencing", "round", RoundCitations)
     app.connect("doctree-resolved", _typeset)
 
 
 def _typeset(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     for formula in list(doctree.findall(nodes.math)):
         _bind_to_neighbours(formula)
+    for link in doctree.findall(nodes.reference):
+        if _NUMBERED.fullmatch(link.astext()):
+            link["classes"].append("unbroken")
+    for citation in list(doctree.findall(nodes.citation)):
+        _unlabel(citation)
     for table in list(doctree.findall(nodes.table)):
         _enclose(table, '<div class="table-box">', "</div>")
     for proof in doctree.findall(proof_node):
@@ -54,6 +74,12 @@ def _cut(parent: nodes.Element, place: int, pattern: str) -> str:
         parent[place] = nodes.Text(child[: match.start()] + child[match.end() :])
         return match[0]
     return ""
+
+
+def _unlabel(citation: nodes.citation) -> None:
+    """Works are cited by author and year, so a key such as [EM75] would say nothing."""
+    _, *entry = citation.children
+    citation.replace_self(nodes.container("", *entry, classes=["citation"]))
 
 
 def _mark_proof(proof: nodes.Element) -> None:

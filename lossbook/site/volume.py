@@ -48,6 +48,8 @@ def _arrange(app: Sphinx, doctree: nodes.document, root: str) -> None:
     doctree[:] = pages
     _keep_anchors_apart(pages)
 
+    cover = first.next_node(nodes.figure)
+    doctree["cover"] = cover[0].astext() if cover else ""
     parts = parts_of(app)
     doctree["chapters"] = []
     for page in pages:
@@ -99,4 +101,6 @@ def _choose_template(
     if doctree is None or "chapters" not in doctree:
         return None
     context["chapters"] = doctree["chapters"]
+    context["cover"] = doctree["cover"]
+    context["docstitle"] = app.config.html_title
     return "volume.html"

@@ -1,6 +1,6 @@
 // Keep what is wide inside the column: a formula first shrinks a little, and whatever is
 // still too wide scrolls in its own box, which the keyboard can reach.
-(async () => {
+window.fitted = (async () => {
   await window.MathJax?.startup.promise;
   await document.fonts.ready;
 
@@ -23,7 +23,6 @@
   }
 
   document.documentElement.classList.add("fitted");
-  dispatchEvent(new Event("fitted"));
 })();
 
 // Paper has no folds. Drawing code stays out.

@@ -23,7 +23,7 @@
   for (const event of ["wheel", "touchmove", "keydown", "pointerdown"]) {
     addEventListener(event, () => (readerHasMoved = true), { once: true, passive: true });
   }
-  addEventListener("fitted", () => {
+  window.fitted.then(() => {
     if (!readerHasMoved) document.querySelector(":target")?.scrollIntoView();
   });
 })();

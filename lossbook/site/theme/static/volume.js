@@ -1,5 +1,5 @@
 // Make the one-page book ready for paper.
-addEventListener("fitted", async () => {
+window.readyForPaper = window.fitted.then(async () => {
   for (const fold of document.querySelectorAll("details:not(.hide)")) fold.open = true;
 
   // A link to a file of the site would lead nowhere.
@@ -13,7 +13,6 @@ addEventListener("fitted", async () => {
     .filter(([, scale]) => scale < 1);
   for (const [table, scale] of shrunk) table.style.zoom = 0.99 * scale;
 
-  await Promise.all([...document.images].map((image) => image.decode()));
+  for (const image of document.images) await image.decode();
   await document.fonts.ready;
-  document.documentElement.classList.add("ready");
 });
