@@ -1,0 +1,144 @@
+"""A browser, the built site under a sub-path, and a tab that notes what goes wrong."""
+
+import os
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from lossbook import BookError
+from lossbook.chromium import find_chromium
+
+SUB_PATH = "/courses/decisions/"
+SCREENS = {
+    "desktop": {"width": 1440, "height": 900},
+    "phone": {"width": 375, "height": 667},
+}
+FAULTS = Path(__file__).with_name("faults.js").read_text(encoding="utf-8")
+PATIENCE = 60_000  # milliseconds, for a busy machine
+
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    try:
+        return find_chromium()
+    except BookError as error:
+        if "LOSSBOOK_REQUIRE_BROWSER" in os.environ:
+            pytest.fail(str(error))
+        pytest.skip(str(error))
+
+
+# Not for the whole session: Playwright's event loop would obstruct other tests.
+@pytest.fixture(scope="module")
+def browser(chromium):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="session")
+def site(chromium, built):
+    return built / "html"
+
+
+class Handler(SimpleHTTPRequestHandler):
+    def send_head(self):
+        if not self.path.startswith(SUB_PATH):
+            return self.send_error(404)
+        self.path = self.path.replace(SUB_PATH, "/", 1)
+        return super().send_head()
+
+    def log_message(self, *message):
+        pass
+
+
+@pytest.fixture(scope="session")
+def address(site):
+    handler = partial(Handler, directory=site)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}{SUB_PATH}"
+        server.shutdown()
+
+
+class Tab:
+    """One reader's tab on the site at ``base``. It sends no request elsewhere."""
+
+    def __init__(self, browser, base, screen="desktop", **options):
+        self.base = base
+        self.requests, self.errors = [], []
+        self.page = page = browser.new_page(viewport=SCREENS[screen], **options)
+        page.set_default_timeout(PATIENCE)
+        page.route(lambda url: not url.startswith(base), lambda route: route.abort())
+        page.on("request", lambda request: self.requests.append(request.url))
+        page.on("pageerror", lambda error: self.errors.append(error.message))
+        page.on("console", self._note)
+
+    def _note(self, message):
+        if message.type == "error":
+            self.errors.append(f"{message.text} {message.location['url']}")
+
+    def open(self, path):
+        self.page.goto(self.base + path)
+        self.settle()
+        return self
+
+    def settle(self):
+        self.page.wait_for_selector("html.fitted", state="attached")
+        frame = "new Promise(requestAnimationFrame)"
+        self.page.evaluate(f"async () => {{ await {frame}; await {frame}; }}")
+
+    def view(self, screen, mode="light"):
+        self.page.set_viewport_size(SCREENS[screen])
+        self.page.emulate_media(color_scheme=mode)
+        expect(self.page.locator("html")).to_have_attribute("data-mode", mode)
+        self.settle()
+
+    def set_folds(self, *, opened):
+        change = "(folds, open) => folds.forEach(fold => fold.open = open)"
+        self.page.locator("details").evaluate_all(change, opened)
+        self.settle()
+
+    def outside_requests(self):
+        return [url for url in self.requests if not url.startswith(self.base)]
+
+    def faults(self, kind):
+        """What the function of this name in ``faults.js`` finds."""
+        return self.page.evaluate(f"() => {{ {FAULTS}; return {kind}(); }}")
+
+    def axe_faults(self):
+        # Axe's own requests for style sheets would be errors under file://.
+        options = {"resultTypes": ["violations"], "preload": False}
+        found = Axe().run(self.page, options=options).response["violations"]
+        return [
+            f"{fault['id']}: {node['html'][:200]}"
+            for fault in found
+            if fault["impact"] in ("serious", "critical")
+            for node in fault["nodes"]
+        ]
+
+
+@pytest.fixture(scope="module")
+def new_tab(browser, address):
+    return partial(Tab, browser, base=address)
+
+
+@pytest.fixture
+def visit(new_tab):
+    """Open pages for one test, which fails on a script error or outside request."""
+    tabs = []
+
+    def visit(path, **options):
+        tabs.append(new_tab(**options))
+        return tabs[-1].open(path)
+
+    yield visit
+    for tab in tabs:
+        tab.page.close()
+        assert tab.errors == []
+        assert tab.outside_requests() == []
