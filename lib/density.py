@@ -204,7 +204,7 @@ class Density(Distribution):
         with provisional():
             left = np.where(excess(left, rows) < 0, left, low)
             right = np.where(excess(right, rows) >= 0, right, high)
-            found = search.root(excess, left, right, 1e-13)
+            found = search.root(excess, left, right, close=TIE / 20)
         if self.target:
             return self._settled(found, right - left)
         if ((found >= 0) & (found <= 2 * self.mesh.steps[:, 0])).any():

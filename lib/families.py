@@ -14,8 +14,11 @@ from lib.arguments import Array, Index, Mask, RowFunction
 from lib.density import Density
 from lib.distributions import Distribution, Transform, reach
 
-# Past these shapes SciPy's inverse cdfs, and then its cdfs, can be slow or wrong.
-_LARGE, _HUGE = 500.0, 3e5
+_LARGE = 500.0  # past this shape, SciPy's inverse cdfs can be wrong
+_CENTRAL = (
+    1e4  # past this an expansion is as good as its cdfs near the mean, and faster
+)
+_HUGE = 2e5  # past this the expansion is good everywhere, and its gamma cdf is not
 
 
 @dataclass(frozen=True)
@@ -107,8 +110,8 @@ class Skewed(Family):
     def _scipy_quantile(self, tail: Array, upper: bool) -> Array: ...
 
     @abstractmethod
-    def _saddle_point(self, t: Array) -> tuple[Array, Array, Array]:
-        """Return the deviance of `t`, its standard score, and the skewness."""
+    def _saddle_point(self, t: Array) -> tuple[Array, Array, Array, Array]:
+        """Return the arguments of `logprob.saddle_point_cdf`."""
 
     def _by_case(self, case: Mask, *ways: Callable[[Self, Mask], Array]) -> Array:
         """Answer in the first way for rows that are the `case`, else in the second."""
@@ -120,15 +123,14 @@ class Skewed(Family):
 
     def _tail(self, t: Array, upper: bool) -> Array:
         t = np.minimum(np.maximum(t, 0), min(self.support[1], 1e290))
-        if not (huge := self._shape() > _HUGE).any():
+        if (shape := self._shape()).max() < _CENTRAL:
             return self._scipy_tail(t, upper)
-
-        def asymptotic(part: Self, rows: Mask) -> Array:
-            drop, z, skewness = part._saddle_point(t[rows])
-            sign = -1 if upper else 1
-            return logprob.saddle_point_cdf(drop, sign * z, sign * skewness)
-
-        return self._by_case(huge, asymptotic, lambda p, i: p._scipy_tail(t[i], upper))
+        drop, z, sd, lean = self._saddle_point(t)
+        sign = -1 if upper else 1
+        result = logprob.saddle_point_cdf(drop, sign * z, sd, sign * lean)
+        if (rough := shape < np.where(abs(z) < 3, _CENTRAL, _HUGE)).any():
+            result[rough] = self.take(rough)._scipy_tail(t[rough], upper)
+        return result
 
     def cdf(self, t: Array) -> Array:
         return self._tail(t, upper=False)
@@ -148,14 +150,15 @@ class Skewed(Family):
             mean, sd = part.typical(), np.sqrt(part._variance())
             # Bracket the root about the Cornish-Fisher expansion.
             slack = (1 + abs(z) ** 3) / part._shape()
-            z += part._saddle_point(mean)[2] * (z * z - 1) / 6
+            _, _, scale, lean = part._saddle_point(mean)
+            z += lean * (z * z - 1) / (3 * scale)
             return search.root(
                 lambda t, i: np.log(
                     part.take(i)._tail(t, upper) / tail[rows][i] + 1e-300
                 ),
                 mean + sd * (z - slack),
                 mean + sd * (z + slack),
-                rtol=1e-15,
+                close=1e-11,
             )
 
         return self._by_case(large, solved, lambda p, i: p._inverse(tail[i], upper))
@@ -219,11 +222,11 @@ class Beta(Skewed):
         inverse = special.betainccinv if upper else special.betaincinv
         return np.asarray(inverse(self.a, self.b, tail))
 
-    def _saddle_point(self, t: Array) -> tuple[Array, Array, Array]:
+    def _saddle_point(self, t: Array) -> tuple[Array, Array, Array, Array]:
         a, b = self.a, self.b
         sd = np.sqrt(a * (b / (a + b)))
         drop = logprob.binomial_deviance(a, b, t, 1 - t)
-        return drop, (b * t - a * (1 - t)) / sd, 2 * (b - a) / (a + b) / sd
+        return drop, (b * t - a * (1 - t)) / sd, sd, (b - a) / (a + b)
 
     def window(self, eps: float) -> Array:
         if eps >= 0.5:
@@ -280,10 +283,10 @@ class Gamma(Skewed):
         inverse = special.gammainccinv if upper else special.gammaincinv
         return np.asarray(inverse(self.shape, tail) / self.rate)
 
-    def _saddle_point(self, t: Array) -> tuple[Array, Array, Array]:
+    def _saddle_point(self, t: Array) -> tuple[Array, Array, Array, Array]:
         scaled, sd = np.minimum(t * self.rate, 1e300), np.sqrt(self.shape)
         drop = logprob.deviance(self.shape, scaled, self.shape - scaled)
-        return drop, (scaled - self.shape) / sd, 2 / sd
+        return drop, (scaled - self.shape) / sd, sd, np.ones(sd.shape)
 
     def window(self, eps: float) -> Array:
         mode = np.maximum(self.shape - 1, 0) / self.rate

@@ -7,7 +7,7 @@ The textbook formulas subtract log-gamma values far larger than the result. Past
 import numpy as np
 from scipy import special
 
-from lib.arguments import Array
+from lib.arguments import Array, product
 
 _MODEST = 5e3
 
@@ -33,14 +33,19 @@ def deviance(k: Array, mean: Array, excess: Array) -> Array:
     return np.where(square < 1e-4, series, np.where(k > 0, k * log_ratio, 0) - excess)
 
 
-def saddle_point_cdf(drop: Array, z: Array, skewness: Array) -> Array:
-    """Return Lugannani and Rice's cdf, whose relative error falls as shape**−1.5.
+def saddle_point_cdf(drop: Array, z: Array, sd: Array, lean: Array) -> Array:
+    """Return a beta or gamma cdf by Temme's expansion in powers of 1 / `sd`.
 
-    `drop` is the deviance at the point, and `z` is its standard score.
+    `drop` is the deviance at the point and `z` its standard score. For a beta, sd²
+    is a b / (a + b) and `lean` is (b − a) / (a + b). A gamma is the limit b → ∞.
     """
-    r = np.sign(z) * np.sqrt(2 * drop)
-    correction = np.where(abs(z) < 1e-4, skewness / 6, 1 / r - 1 / z)
-    return np.asarray(special.ndtr(r) + np.exp(-drop) / np.sqrt(2 * np.pi) * correction)
+    r, balance = np.sign(z) * np.sqrt(2 * drop), (1 - lean * lean) / 4
+    at_centre = (lean - z * (1 - balance) / (4 * sd)) / (3 * sd)
+    first = np.where(abs(z) < 1e-3, at_centre, 1 / r - 1 / z)
+    second = lean * (1 + 23 * balance) / 540 + z * (1 - balance) ** 2 / (288 * sd)
+    height = np.exp(-drop) / np.sqrt(2 * np.pi)
+    rest = product(height, first + second / (sd * sd * sd))
+    return np.asarray(special.ndtr(r) + rest)
 
 
 def log_gamma_kernel(t: Array, shape: Array) -> Array:

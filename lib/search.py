@@ -46,15 +46,18 @@ def extremes(table: Array) -> Array:
     return np.column_stack([np.fmin.reduce(table, 1), np.fmax.reduce(table, 1)])
 
 
-def root(f: RowFunction, left: Array, right: Array, rtol: float = 4e-16) -> Array:
-    """Return where each row's function changes sign, if only by a jump."""
+def root(f: RowFunction, left: Array, right: Array, close: float = 0.0) -> Array:
+    """Return where each row's function changes sign, or is `close` to 0.
+
+    The change may be a jump.
+    """
     if not left.size:
         return left
     found = elementwise.find_root(
         lambda t, row: np.clip(f(t, row), -1e300, 1e300),
         (left, right),
         args=(np.arange(left.size),),
-        tolerances={"xrtol": rtol, "xatol": 1e-305, "fatol": 0},
+        tolerances={"xrtol": 4e-16, "xatol": 1e-305, "fatol": close},
         maxiter=240,
     )
     # Rounding may hide the change of sign at one end of a bracket.
