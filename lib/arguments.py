@@ -39,11 +39,11 @@ def number(
     test: Callable[[float], bool] = math.isfinite,
 ) -> float:
     """Return one finite real number that passes `test`."""
-    if isinstance(value, np.ndarray) and value.ndim == 0:
+    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, int | float | Real):
         refuse(name, value, allowed)
-    if not (-1e308 < value < 1e308 and test(float(value))):  # type: ignore[operator]
+    if not (abs(value) < 1e308 and test(float(value))):
         refuse(name, value, allowed)
     return float(value)
 

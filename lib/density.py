@@ -120,8 +120,8 @@ class Density(Distribution):
     def _power_law(self) -> tuple[Array, Array, Array]:
         """Return where panels stop short of an end at 0, the cdf there, its power."""
         edge = np.where(self.mesh.ends[:, 0] == 0, self.mesh.steps[:, 0], np.nan)
-        mass, more = super().cdf(edge), super().cdf(256 * edge)
-        return edge, mass, np.log2(more / mass) / 8
+        mass, more = super().cdf(edge), super().cdf(2.0**100 * edge)
+        return edge, mass, np.log2(more / mass) / 100
 
     def cdf(self, t: Array) -> Array:
         result = super().cdf(t)

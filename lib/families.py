@@ -220,7 +220,12 @@ class Beta(Skewed):
 
     def _scipy_quantile(self, tail: Array, upper: bool) -> Array:
         inverse = special.betainccinv if upper else special.betaincinv
-        return np.asarray(inverse(self.a, self.b, tail))
+        t: Array = inverse(self.a, self.b, tail)
+        if self.b.max() < 1e5:
+            return t
+        # Here SciPy's inverse loses digits, and one step of Newton's restores them.
+        step = (self._scipy_tail(t, upper) - tail) / self.density(t)
+        return np.where(abs(step) < 1e-3 * t, t + step if upper else t - step, t)
 
     def _saddle_point(self, t: Array) -> tuple[Array, Array, Array, Array]:
         a, b = self.a, self.b
