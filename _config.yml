@@ -53,6 +53,7 @@ sphinx:
         enableMenu: false # it would fetch its parts from another host
       svg:
         fontCache: global
+    napoleon_use_param: false # it would repeat what "alpha, beta" share
     nb_code_prompt_hide: Hide the code
     nb_code_prompt_show: Show the code
     nb_execution_raise_on_error: true

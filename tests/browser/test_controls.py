@@ -12,6 +12,7 @@ from lossbook.source import Book
 
 CHAPTER = "book/rukhin/minimax.html"
 WITH_SLIDERS = [n for n, page in Book.find().pages.items() if "\nslider(" in page.text]
+LONG_SUM = " + ".join("abcdefghijklmnopqrstuvwxyz")
 PHONE = {"screen": "phone", "has_touch": True, "is_mobile": True}
 
 
@@ -127,10 +128,30 @@ def test_a_fold_opens_by_mouse_and_closes_by_keyboard(visit, kind):
     expect(content).to_be_hidden()
 
 
-def test_the_keyboard_scrolls_wide_code_on_a_phone(visit):
-    code = visit(CHAPTER, screen="phone").page.locator("pre[tabindex='0']").first
-    code.press("ArrowRight")
-    expect(code).not_to_have_js_property("scrollLeft", 0)
+@pytest.mark.parametrize(
+    "html",
+    [
+        rf'<div class="math"><span class="eqno">(1)</span>\[{LONG_SUM}\]</div>',
+        rf'<p>So <span class="math">\({LONG_SUM}\)</span> is long.</p>',
+        f"<pre>{LONG_SUM}</pre>",
+        f'<div class="table-box"><table><tr>{"<td>0.1234</td>" * 12}</table></div>',
+    ],
+    ids=["display", "inline", "code", "table"],
+)
+def test_what_is_too_wide_for_a_phone_scrolls_in_its_own_box(visit, site, html):
+    tab = visit("search.html", screen="phone")
+    source = (site / CHAPTER).read_text(encoding="utf-8")
+    body = source.replace("</h1>", f'</h1><div id="wide">{html}</div>')
+    tab.page.route(
+        f"**/{CHAPTER}",
+        lambda route: route.fulfill(body=body, content_type="text/html"),
+    )
+    tab.open(CHAPTER)
+    for kind in ("sidewaysScroll", "outsideTheColumn", "coveredEquationNumbers"):
+        assert tab.faults(kind) == []
+    box = tab.page.locator("#wide [tabindex='0']")
+    box.press("ArrowRight")
+    expect(box).not_to_have_js_property("scrollLeft", 0)
 
 
 def test_the_top_folder_leads_to_the_first_page(visit, base):

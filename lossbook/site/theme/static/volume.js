@@ -2,9 +2,6 @@
 window.readyForPaper = window.fitted.then(async () => {
   for (const fold of document.querySelectorAll("details:not(.hide)")) fold.open = true;
 
-  // A link to a file of the site would lead nowhere.
-  for (const link of document.querySelectorAll("a.download")) link.removeAttribute("href");
-
   // Screen readers' copies of the formulas would be hidden text all over the PDF.
   for (const copy of document.querySelectorAll("mjx-assistive-mml")) copy.remove();
 
