@@ -3,7 +3,7 @@
 import math
 import reprlib
 from collections.abc import Callable
-from numbers import Real
+from fractions import Fraction
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
@@ -41,9 +41,9 @@ def number(
     """Return one finite real number that passes `test`."""
     if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item()
-    if isinstance(value, bool) or not isinstance(value, int | float | Real):
+    if isinstance(value, bool) or not isinstance(value, int | float | Fraction):
         refuse(name, value, allowed)
-    if not (abs(value) < 1e308 and test(float(value))):
+    if not (-1e308 < value < 1e308 and test(float(value))):
         refuse(name, value, allowed)
     return float(value)
 
@@ -66,7 +66,9 @@ def reals(name: str, value: object, kinds: str = "iuf") -> Array:
     except ValueError:
         refuse(name, value, "a number or a rectangular array of numbers")
     # Fractions, and integers too long for 64 bits, arrive as objects.
-    exact = array.dtype == object and all(isinstance(v, Real) for v in array.flat)
+    exact = array.dtype == object and all(
+        isinstance(v, int | Fraction) for v in array.flat
+    )
     if array.dtype.kind not in kinds and not exact:
         refuse(name, value, "a real number or an array of real numbers")
     return array.astype(float, copy=False)

@@ -86,7 +86,8 @@ class Model(BaseModel):
     widths away (1e4 for a heavy-tailed x that measures θ with a fixed error).
 
     A Bayes risk over more than about 4,000 counts adds the first and last 1,024
-    one by one, and takes the terms between to be piecewise smooth in x.
+    one by one, and takes the terms between to be piecewise smooth in x. A risk over
+    more than 100,000 counts sees an improbable infinite loss only at the two ends.
 
     Examples
     --------
@@ -285,10 +286,16 @@ class Model(BaseModel):
         low, high = self._given(far).quantiles(np.array([[0.25], [0.75]]))
         return 50, 14 if (high - low < 2.0**-30 * abs(high)).any() else 50
 
+    def dips(self, predictive: Density, rule: Rule) -> Array | None:
+        kinks = rule.loss.kinks(self._probable) if self._prior.discrete else None
+        if kinks is None:
+            return super().dips(predictive, rule)
+        # Atoms do not smooth a loss: each of its kinks is one of the posterior loss.
+        return predictive.passages(lambda x, row: rule(x)[0], kinks.reshape(1, -1))
+
     def over_x(self, f: Summand, rule: Rule, floor: float = 0.0) -> Array:
-        floor = floor and max(
-            floor, 1e-9
-        )  # No numerical mean is right to the last bit.
+        if floor:  # No numerical mean is right to the last bit.
+            floor = max(floor, 1e-9)
         marks = self._given(self._probable).quantiles(np.array([[0.01], [0.5], [0.99]]))
         marks = np.unique(marks[np.isfinite(marks)])
         low, high = self._x_range(marks)
@@ -306,15 +313,8 @@ class Model(BaseModel):
                 np.diff(np.quantile(marks, [0.2, 0.8])) / 2,
                 self._reach(),
             )
-        cuts: Array | None
         f(predictive.typical())  # Inside the integral it could not refuse.
-        if (
-            self._prior.discrete
-            and (kinks := rule.loss.kinks(self._probable)) is not None
-        ):
-            cuts = predictive.passages(lambda x, row: rule(x)[0], kinks.reshape(1, -1))
-        else:
-            cuts = self.dips(predictive, rule)
+        cuts = self.dips(predictive, rule)
         integral = predictive.integrate(
             lambda x, row: f(x), cuts, parts=rule.fineness, floor=floor, noise=1e-6
         )
@@ -383,4 +383,9 @@ class Model(BaseModel):
             sampling, log_mass = atoms.normalised()
             _require_all_mass(log_mass, "sampling(theta)")
             result[rows] = average(sampling, theta[rows])
+        for end in (given.low + 0 * theta, given.high + 0 * theta):
+            # Beyond the counts that were summed, look for an infinite loss here.
+            rows = np.flatnonzero(np.isfinite(end) & (given.log_density(end) > -np.inf))
+            losses = rule.loss.value(theta[rows], rule(end[rows]))
+            result[rows] += np.where(np.isinf(losses), losses, 0)
         return result

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from lib.arguments import Array, Index, NoAnswerError
+from lib.arguments import Array, Index, NoAnswerError, pieces
 from lib.atoms import Atoms
 from lib.counts import MOST_DECISIONS
 from lib.quadrature import UNDERFLOW, Integral, Mesh
@@ -24,11 +24,8 @@ def lattices(
     `log_mass` gives a table, with a line for each row. If `listed`, `grid` holds
     every value. If not, it samples a lattice of spacing 1 from end to end.
     """
-    size = max(1, _TABLE // grid.size)
-    pending = [
-        (np.arange(start, min(start + size, count)), grid)
-        for start in range(0, count, size)
-    ]
+    batches = pieces(count, max(1, _TABLE // grid.size))
+    pending = [(np.arange(count)[some], grid) for some in batches]
     while pending:
         rows, points = pending.pop()
         table = log_mass(points, rows)

@@ -13,6 +13,7 @@ from typing import Self
 
 import numpy as np
 from numpy.polynomial import legendre
+from scipy import special
 
 from lib.arguments import Array, Index, Mask, NoAnswerError, RowFunction
 from lib.search import distinct
@@ -28,10 +29,10 @@ _MOST_ROUNDS = 120
 
 # Lobatto's rule. It samples the ends of a panel, so a jump cannot hide beside one.
 _ORDER = 20
-_NODES = np.r_[-1, legendre.Legendre.basis(_ORDER - 1).deriv().roots(), 1]
-_TO_SERIES = np.linalg.inv(legendre.legvander(_NODES, _ORDER - 1))
-_WEIGHTS = 2 * _TO_SERIES[0]
-_SLOPES = legendre.legvander(_NODES, _ORDER - 2) @ legendre.legder(_TO_SERIES)
+NODES = np.r_[-1, special.roots_jacobi(_ORDER - 2, 1, 1)[0], 1]
+TO_SERIES = np.linalg.inv(legendre.legvander(NODES, _ORDER - 1))
+_WEIGHTS = 2 * TO_SERIES[0]
+_SLOPES = legendre.legvander(NODES, _ORDER - 2) @ legendre.legder(TO_SERIES)
 
 # Panels meet at distances in these ratios on the way to an end.
 _LADDER = 2.0 ** np.r_[0:48:3, 48:201:8]
@@ -228,12 +229,10 @@ class Integral:
         values = abs(self._values(t, row, log_weight))
         unusual: Mask = np.any(np.isinf(values), axis=0)
         values[~np.isfinite(values)] = 0
-        # Each term is one side's guess at the panel to the right of an edge.
+
+        # Each edge of a panel gives an estimate of its mass, and of its integral.
         log_density, log_gap = log_weight - log_span, np.log(t[after] - t)
-        left, right = (
-            np.exp(log_density + log_gap),
-            np.exp(log_density[after] + log_gap),
-        )
+        left, right = np.exp(np.array([log_density, log_density[after]]) + log_gap)
         assured = np.minimum(values * left, values[:, after] * right)
         assured = np.maximum.reduceat(assured, first, axis=1)
         least = _NEGLIGIBLE * self._scale(assured, self._floor)
@@ -247,13 +246,11 @@ class Integral:
         largest = np.maximum(np.maximum.reduceat(values, first, axis=1), 1)
         values = np.where(log_weight > UNDERFLOW, values, largest[:, row])
         mass = np.maximum(left, right)
-        live = (mass * np.maximum(values, values[:, after]) >= least[:, row]).any(
-            axis=0
-        )
-        live = np.asarray((live | unusual | unusual[after]) & (mass > 0))
-        panels = Panels(t, t[after], row)[live].split(
-            np.where(mass[live] > 1e-5, parts, 1)
-        )
+        bound = mass * np.maximum(values, values[:, after])
+        matters = (bound >= least[:, row]).any(axis=0) | unusual | unusual[after]
+        live = np.asarray(matters & (mass > 0))
+        panels = Panels(t, t[after], row)[live]
+        panels = panels.split(np.where(mass[live] > 1e-5, parts, 1))
 
         outer, inner = np.array([first, last]), np.array([first + 2, last - 2])
         open_ends = terms[:, outer] > least[:, None]
@@ -278,8 +275,8 @@ class Integral:
         half = (right - left) / 2
         grain = np.spacing(np.maximum(abs(left), abs(right)))
         # The end nodes stay just inside, on this panel's side of a known jump.
-        inset = np.minimum(np.maximum(4 * grain, 1e-13 * half), half)
-        offsets = half * (_NODES + 1)
+        inset = np.minimum(np.maximum(4 * grain, 1e-11 * half), half)
+        offsets = half * (NODES + 1)
         t = left + offsets
         t[:, :1], t[:, -1:] = left + inset, right - inset
         terms = self._terms(t, panels.row, half)
@@ -289,7 +286,7 @@ class Integral:
             moved = ((t - left) - offsets)[coarse] / half[coarse]
             terms[:, coarse] -= moved * (terms[:, coarse] @ _SLOPES.T)
         size = abs(terms) @ _WEIGHTS
-        error = np.nan_to_num(abs(terms @ _TO_SERIES[-3:].T) @ np.ones(3), posinf=0)
+        error = np.nan_to_num(abs(terms @ TO_SERIES[-3:].T) @ np.ones(3), posinf=0)
         return terms @ _WEIGHTS, size, error, size * blur
 
     def _refine(self, panels: Panels, most_panels: int) -> None:
@@ -310,9 +307,9 @@ class Integral:
             pending = np.bincount(panels.row[again], minlength=self._count)
             share = max(128, most_panels // max(1, int(np.count_nonzero(pending))))
             again &= pending[panels.row] <= share
-            self._add(
-                panels.row, *(np.where(again, 0, a) for a in (total, size, error / 3))
-            )
+            # The last coefficients overstate the error of the integral itself.
+            kept = (np.where(again, 0, part) for part in (total, size, error / 3))
+            self._add(panels.row, *kept)
             panels = panels[again].split(2 if depth == 0 else 4)
 
     def _add(self, row: Index, total: Array, size: Array, error: Array) -> None:

@@ -1,15 +1,20 @@
 """Ask a reader's rule for its decisions."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.polynomial import legendre
 
 from lib.arguments import Array, pieces, refuse, shaped_like
 from lib.losses import Loss
+from lib.quadrature import NODES, TO_SERIES
 
 RuleLike: TypeAlias = Callable[[Any], Any] | float | tuple[float, float]
+
+_RUN = 256  # neighbouring x that one polynomial may serve
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,34 @@ class Rule:
 
     def __call__(self, x: Array) -> Array:
         """Return a table of decisions, with a column for each x."""
+        if self.is_bayes and self.continuous and x.size > 4 * _RUN:
+            distinct, position = np.unique(x, return_inverse=True)
+            with suppress(ValueError):  # A node may fall where no x is possible.
+                return self._interpolated(distinct)[:, position]
+        return self._exactly(x)
+
+    def _interpolated(self, x: Array) -> Array:
+        """Spare a costly rule each run of sorted x on which it is a polynomial."""
+        runs = x[: x.size - x.size % _RUN].reshape(-1, _RUN)
+        first, length = runs[:, :1], runs[:, -1:] - runs[:, :1]
+        at_nodes = self((first + length * (NODES + 1) / 2).ravel())
+        at_nodes = at_nodes.reshape(self.loss.parts, len(runs), NODES.size)
+        series = at_nodes @ TO_SERIES.T
+        error, size = abs(series[..., -3:]).sum(axis=2), abs(at_nodes).min(axis=2)
+        smooth = (error <= 1e-10 * size).all(axis=0)
+        basis = legendre.legvander(2 * (runs - first) / length - 1, NODES.size - 1)
+        decisions, rest = (
+            np.empty((self.loss.parts, x.size)),
+            np.ones(x.size, dtype=bool),
+        )
+        decisions[:, : runs.size] = np.vecdot(basis, series[:, :, None]).reshape(
+            len(series), -1
+        )
+        rest[: runs.size] = ~smooth.repeat(_RUN)
+        decisions[:, rest] = self._exactly(x[rest])
+        return decisions
+
+    def _exactly(self, x: Array) -> Array:
         name, paired = "the result of rule", self.loss.parts == 2
         decisions = np.empty((self.loss.parts, x.size))
         for some in pieces(x.size, 2**16):
