@@ -698,3 +698,35 @@ def test_the_predictive():
     assert_allclose(found, stats.norm(0, sqrt(2)).pdf([0, 40]), rtol=1e-8)
     found = Model(stats.beta(2, 3), lambda t: stats.binom(5, t)).predictive([2, 7])
     assert_allclose(found, [stats.betabinom(5, 2, 3).pmf(2), 0], rtol=1e-8)
+
+
+def test_an_infinite_loss_at_an_end_of_a_long_range_counts():
+    n = 200_000
+    model = Model(stats.uniform(), lambda t: stats.binom(n, t))
+    for end in (0, n):
+        found = risk(
+            model,
+            Squared(),
+            lambda x, end=end: np.where(x == end, inf, x / n),
+            [0.3, 1 - end / n],
+        )
+        assert_allclose(found, [inf, 0])
+
+
+def test_a_risk_curve_agrees_with_its_points():
+    # A long curve interpolates the Bayes rule, which here has a kink at x = 1.
+    model = Model(stats.pareto(6), lambda t: stats.uniform(0, t))
+    theta, loss = np.linspace(1, 3, 40), Combined(Squared())
+
+    def by_hand(x):
+        least = np.maximum(x, 1)
+        return 7 / 6 * least, 7 / 180 * least**2
+
+    found = risk(model, loss, bayes_rule(model, loss), theta)
+    assert_allclose(found, risk(model, loss, by_hand, theta), rtol=1e-8)
+
+
+def test_a_risk_curve_across_a_gap_in_the_sample_space():
+    model = Model(stats.randint(1, 30), lambda t: stats.uniform(t, 0.5))
+    found = risk(model, Squared(), bayes_rule(model, Squared()), np.arange(1, 30))
+    assert_allclose(found, 0, atol=1e-20)
