@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from lib.arguments import Array, Index, NoAnswerError, refuse
+from lib.arguments import Array, Index, NoAnswerError, pieces, refuse
 from lib.atoms import Atoms
 from lib.logprob import log_gamma_kernel
 from lib.losses import Loss
@@ -14,7 +14,7 @@ from lib.rules import Rule
 
 MOST_TERMS = 10**9  # in a sum that is taken piece by piece
 MOST_DECISIONS = 3 * 10**7  # held in memory at once
-_BLOCK = 2**14  # numbers in a table that stays in the processor's cache
+_BLOCK = 15_000  # numbers in a table that stays in the processor's cache
 _DROPPED = 1e-11  # the share of a risk that may lie outside its window
 _ALL = 745.0  # minus the log of the least positive float
 
@@ -98,7 +98,7 @@ def _runs(counts: Counts, theta: Array, rule: Rule) -> tuple[Array, Array]:
     """
     if counts.bounded:
         require_few(counts.n, MOST_DECISIONS, "n", counts.n)
-    if counts.bounded and (counts.n < 1000 or not rule.is_bayes):
+    if counts.bounded and not rule.is_bayes:
         return np.zeros(1), np.array([counts.n])
     low, high = counts.window(np.r_[0, theta, np.ones(int(counts.bounded))], _ALL)
     low, high = np.minimum.accumulate(low[::-1])[::-1], np.maximum.accumulate(high)
@@ -108,7 +108,7 @@ def _runs(counts: Counts, theta: Array, rule: Rule) -> tuple[Array, Array]:
 
 def count_risk(counts: Counts, rule: Rule, theta: Array) -> Array:
     """Return the risk at each θ, summing over as few counts as its accuracy allows."""
-    if counts.bounded and counts.n <= 1000 and counts.n * theta.size <= 8 * _BLOCK:
+    if counts.bounded and counts.n <= 300:
         result = _tabulated_risk(counts.n, rule, theta)
         if np.isfinite(result).all():
             return result
@@ -126,13 +126,16 @@ def count_risk(counts: Counts, rule: Rule, theta: Array) -> Array:
 
 
 def _tabulated_risk(n: float, rule: Rule, theta: Array) -> Array:
-    """Return binomial risks from one whole table, which is quickest if it is small."""
-    x = np.arange(n + 1)
+    """Return binomial risks by summing over every x, which is quickest for small n."""
+    x, result = np.arange(n + 1), np.empty(theta.size)
     log_ways = -np.log(n + 1) - special.betaln(x + 1, n + 1 - x)
+    powers, decisions = np.array([x, n - x, log_ways]).T, rule(x)[:, :, None]
     logs = np.array([np.log(theta), np.log1p(-theta), np.ones(theta.size)])
-    masses = np.array([x, n - x, log_ways]).T @ np.maximum(logs, -2 * _ALL)
-    values = rule.loss.value(theta, rule(x)[:, :, None])
-    return np.asarray(np.einsum("ij,ij->j", np.exp(masses, out=masses), values))
+    for some in pieces(theta.size, _BLOCK // x.size):
+        masses = powers @ np.maximum(logs[:, some], -2 * _ALL)
+        values = rule.loss.value(theta[some], decisions)
+        result[some] = np.einsum("ij,ij->j", np.exp(masses, out=masses), values)
+    return result
 
 
 def _interior_risk(counts: Counts, rule: Rule, theta: Array) -> Array:
@@ -151,7 +154,8 @@ def _interior_risk(counts: Counts, rule: Rule, theta: Array) -> Array:
             log_mass = log_gamma_kernel(mean, x + 1) - np.log(mean)
             losses = loss.value(theta[row, None], decisions)
             result[row] = Atoms(losses, log_mass[None]).expect(lambda v, _: v)[0]
-    log_bound, rarity = np.log(result / _DROPPED), np.full(theta.size, 38.0)
+    log_bound = np.log(result / _DROPPED)
+    rarity = np.full(theta.size, 29 + 1.5 * np.log(counts.n))  # usually enough
     while rows.size:
         for block, first, last in _blocks(*counts.window(theta[rows], rarity[rows])):
             run = slice(x.searchsorted(first), x.searchsorted(last) + 1)
