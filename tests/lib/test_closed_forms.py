@@ -233,7 +233,7 @@ def test_numerical_posteriors_have_the_same_methods():
     assert_array_equal(posterior.ppf([0.04, 0.5, 0.99]), prior.ppf([0.04, 0.5, 0.99]))
 
 
-@pytest.mark.parametrize("n", [7, 1000, 1001, 20000])
+@pytest.mark.parametrize("n", [7, 300, 301, 20000])
 @pytest.mark.parametrize(
     "loss", [Linear(3, 1), ZeroOne(0.11), Combined(Squared()), lambda t, d: d - t - 2]
 )
