@@ -34,6 +34,13 @@ _FIND_LOST_TARGETS = """() => [...document.querySelectorAll("a[href^='#']")]
 _LIST_CONTENTS = """() => [...document.querySelectorAll(".contents a")]
     .map(a => [a.hash.slice(1), a.firstChild.data, a.matches(".chapter")])"""
 
+# Chromium's page breaks depend on what is left from the print before.
+_FORGET_LAYOUT = """() => {
+    document.body.hidden = true;
+    document.body.getBoundingClientRect();
+    document.body.hidden = false;
+}"""
+
 _FILL_CONTENTS = """numbers => {
     for (const link of document.querySelectorAll(".contents a"))
         link.lastElementChild.textContent = numbers[link.hash.slice(1)];
@@ -86,6 +93,7 @@ def _paginated(page: Page) -> tuple[PdfReader, dict[str, int]]:
     numbers: dict[str, int] = {}
     for attempt in range(_MOST_PRINTS):
         is_trial = attempt == 0
+        page.evaluate(_FORGET_LAYOUT)
         content = page.pdf(prefer_css_page_size=True, tagged=not is_trial)
         document = PdfReader(BytesIO(content))
         listed, numbers = numbers, _page_numbers(document)

@@ -2,6 +2,14 @@
 window.readyForPaper = window.fitted.then(async () => {
   for (const fold of document.querySelectorAll("details:not(.hide)")) fold.open = true;
 
+  // A section's anchors could be left on the page before its heading.
+  for (const heading of document.querySelectorAll("section > :is(h2, h3, h4)")) {
+    const section = heading.parentElement;
+    heading.append(...section.querySelectorAll(":scope > span[id]:first-child"));
+    heading.id = section.id;
+    section.removeAttribute("id");
+  }
+
   // Screen readers' copies of the formulas would be hidden text all over the PDF.
   for (const copy of document.querySelectorAll("mjx-assistive-mml")) copy.remove();
 
