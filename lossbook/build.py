@@ -1,9 +1,8 @@
 """The whole build, and the run of one chapter."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-
-from nbformat import NotebookNode
 
 from lossbook import execute
 from lossbook.archive import ARCHIVE, kit, zipped
@@ -12,7 +11,7 @@ from lossbook.destination import Destination, read_tree, under
 from lossbook.notebooks import Handouts
 from lossbook.parameters import Value
 from lossbook.records import output_files
-from lossbook.render import rendered
+from lossbook.render import Runs, renderer
 from lossbook.source import INSTRUCTOR, Book, Page
 
 _PARTS = ("html", "notebooks", "worksheets", "instructor", "outputs")
@@ -27,12 +26,11 @@ def build(book: Book, out: Path) -> Path:
         if destination.holds(stamp) and destination.is_intact(_PARTS):
             print("Nothing has changed since the last build")
         else:
-            files = _products(book, current_runs(book, destination))
-            destination.replace(files | stamp, _PARTS)
+            destination.replace(_products(book, destination) | stamp, _PARTS)
     return out / "html" / "index.html"
 
 
-def current_runs(book: Book, destination: Destination) -> dict[str, NotebookNode]:
+def current_runs(book: Book, destination: Destination) -> Runs:
     return executed_chapters(book, destination.private / "runs")
 
 
@@ -49,16 +47,20 @@ def run_chapter(book: Book, page: Page, values: Mapping[str, Value], out: Path) 
     return destination.folder / name
 
 
-def _products(book: Book, runs: Mapping[str, NotebookNode]) -> dict[str, bytes]:
-    print("Building the site", flush=True)
-    with rendered(book, runs) as site:
-        pages = read_tree(site)
+def _products(book: Book, destination: Destination) -> dict[str, bytes]:
+    with ThreadPoolExecutor(1) as pool, renderer(book) as render:
+        runs = current_runs(book, destination)
+        print("Building the site", flush=True)
+        others = pool.submit(_beside_the_pages, book, runs)
+        return under("html", read_tree(render(runs))) | others.result()
+
+
+def _beside_the_pages(book: Book, runs: Runs) -> dict[str, bytes]:
     maker = Handouts(book)
     public = {n: run for n, run in runs.items() if not n.startswith(INSTRUCTOR)}
     handouts = maker.for_students(public)
     solutions = {f"{n}.ipynb": maker.plain(n, runs[n]) for n in runs if n not in public}
     # The site holds the kit unpacked too: pages link into it, and Binder runs it.
-    downloads = kit(book, handouts)
-    pages |= downloads | {ARCHIVE: zipped(downloads)}
-    outputs = output_files(public)
-    return under("html", pages) | handouts | solutions | under("outputs", outputs)
+    unpacked = kit(book, handouts)
+    downloads = under("html", unpacked | {ARCHIVE: zipped(unpacked)})
+    return handouts | solutions | downloads | under("outputs", output_files(public))

@@ -12,7 +12,7 @@ from lossbook import BookError
 from lossbook.build import current_runs
 from lossbook.chromium import VARIABLE, find_chromium
 from lossbook.destination import Destination
-from lossbook.render import rendered
+from lossbook.render import renderer
 from lossbook.site import volume
 from lossbook.source import Book
 
@@ -52,13 +52,13 @@ def print_book(book: Book, out: Path) -> Path:
     program = find_chromium()
     _require_recent(program)
     destination = Destination(out)
-    with destination.locked():
+    with destination.locked(), renderer(book, volume.BUILDER) as render:
         runs = current_runs(book, destination)
         print("Printing the book", flush=True)
-        with rendered(book, runs, builder=volume.BUILDER) as site:
-            # Sphinx writes the page's paths as if it stood in the top folder.
-            page = (site / "book" / "index.html").rename(site / "volume.html")
-            destination.replace({PDF: printed(program, page)}, [PDF])
+        site = render(runs)
+        # Sphinx writes the page's paths as if it stood in the top folder.
+        page = (site / "book" / "index.html").rename(site / "volume.html")
+        destination.replace({PDF: printed(program, page)}, parts=())
     return out / PDF
 
 

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
@@ -19,31 +19,53 @@ from lossbook import BookError
 from lossbook.execute import kernel_settings
 from lossbook.source import INSTRUCTOR, Book
 
-_JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
+# The imports take seconds, so they load while the notebooks run. The process is
+# short-lived, so collecting its garbage would only slow it.
+_JUPYTER_BOOK = """
+import gc
+gc.disable()
+import jupyter_book.sphinx, lossbook.site.outputs, matplotlib.pyplot, scipy.stats
+from jupyter_book.cli.main import main
+input()
+main()
+"""
+
+Runs = Mapping[str, NotebookNode]
 
 
 @contextmanager
-def rendered(
-    book: Book, runs: Mapping[str, NotebookNode], builder: str = "html"
-) -> Iterator[Path]:
-    """The folder that a builder writes. Each time starts afresh, so none is stale."""
+def renderer(book: Book, builder: str = "html") -> Iterator[Callable[[Runs], Path]]:
+    """Start Jupyter Book, and give a function that builds once and returns the folder.
+
+    Each build starts afresh in a temporary folder, so none is stale.
+    """
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         stage = Path(scratch).resolve()
-        _stage(book, runs, stage)
         command = [sys.executable, "-c", _JUPYTER_BOOK, "build", str(stage)]
-        result = subprocess.run(
+        with subprocess.Popen(
             [*command, "--builder", builder, "-W", "--keep-going", "-q"],
-            capture_output=True,
             cwd=stage,
             encoding="utf-8",
             env=os.environ | kernel_settings(book) | {"NO_COLOR": "1"},
-        )
-        if result.returncode:
-            raise BookError(_complaints(book, stage, result.stderr or result.stdout))
-        yield stage / "_build" / builder
+            stderr=subprocess.PIPE,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        ) as process:
+
+            def render(runs: Runs) -> Path:
+                _stage(book, runs, stage)
+                output, errors = process.communicate("\n")
+                if process.returncode:
+                    raise BookError(_complaints(book, stage, errors or output))
+                return stage / "_build" / builder
+
+            try:
+                yield render
+            finally:
+                process.kill()
 
 
-def _stage(book: Book, runs: Mapping[str, NotebookNode], stage: Path) -> None:
+def _stage(book: Book, runs: Runs, stage: Path) -> None:
     """A copy of the sources in which each chapter is its executed notebook."""
     left_out = shutil.ignore_patterns("*.md", "*.ipynb", ".*", INSTRUCTOR.strip("/"))
     shutil.copytree(book.root / "book", stage / "book", ignore=left_out)

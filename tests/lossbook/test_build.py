@@ -13,7 +13,7 @@ JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; m
 
 def article(html):
     """A page's own content, less the download links."""
-    text = re.search(r"<article.*</article>", html, re.DOTALL)[0]
+    text = re.search(r"<main.*</main>", html, re.DOTALL)[0]
     return re.sub(r'<p class="downloads".*?</p>|\s+', "", text, flags=re.DOTALL)
 
 
