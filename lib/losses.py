@@ -411,8 +411,8 @@ class OwnLoss(Loss):
             distance = abs(best - middle) / spread
             # Far out, a divergent tail can just stop overflowing, and so seem finite.
             sides = best + 1e-6 * distance * spread * np.array([-1, 1])
-            sides[distance[:, 0] < 4] = np.nan
-            cliff = search.on_table(objective, sides) == np.inf
+            far = np.where(distance < 4, np.nan, sides)
+            cliff = search.on_table(objective, far) == np.inf
         cliff &= np.isfinite(self.value(middle, sides[None]))
         least = self.expected(posterior, best.T)
         if not (least < np.inf).all() or (cliff.sum(axis=1) == 1).any():

@@ -40,6 +40,15 @@ def test_a_kink_at_the_truth():
     assert_allclose(found, log(special.gammaincinv(1e6 + 1, 0.5) / 2), rtol=1e-7)
 
 
+def test_a_loss_is_never_handed_nan():
+    def fussy(theta, d):
+        assert not np.isnan(theta + d).any()
+        return (theta - d) ** 2
+
+    rule = bayes_rule(BetaBinomial(10, 2, 3), fussy)
+    assert_allclose(rule([0, 4]), [2 / 15, 6 / 15], rtol=1e-6)
+
+
 def test_a_jump_in_the_loss():
     found = bayes_rule(BetaBinomial(20, 2, 3), lambda t, d: abs(t - d) > 0.05)(6)
     assert_allclose(found, 0.30589077440225304, rtol=1e-6)
