@@ -19,7 +19,9 @@ def quote(**numbers: object) -> None:
     for name, number in numbers.items():
         # myst-nb evaluates the text, which without quotes would turn 0.500 into 0.5.
         data = {f"{_HIDDEN}text/plain": repr(str(number))}
-        publish_display_data(data, {"scrapbook": {"name": name, "mime_prefix": _HIDDEN}})
+        publish_display_data(
+            data, {"scrapbook": {"name": name, "mime_prefix": _HIDDEN}}
+        )
 
 
 def table(columns: Mapping[str, Iterable[object]]) -> None:
