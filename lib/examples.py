@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 from scipy.special import expit, logit
 
@@ -55,7 +55,7 @@ class Example:
     guess: OfOne  # an estimator of theta that ignores the prior
     model: BaseModel  # the same problem for the verbs; never used here
     span: tuple[float, float]  # the range of theta
-    xs: Array  # every count, or an even grid for a continuous x
+    xs: NDArray[Any]  # every count, or an even grid for a continuous x
     continuous: bool = False
 
     @property

@@ -14,7 +14,12 @@ from lib.report import publish
 
 
 class Color:
-    """An estimator keeps its colour. The main hues are Okabe and Ito's, darkened."""
+    """An estimator keeps its colour. The main hues are Okabe and Ito's, darkened.
+
+    The names are ``BAYES``, ``UNBIASED``, ``MINIMAX``, ``CONSTANT``, ``MEDIAN``,
+    ``FRACTILE`` and ``WINDOW`` for estimators, ``PRINTED`` for what a paper prints,
+    and ``INK`` and ``MUTED`` for all else.
+    """
 
     BAYES = "#0072b2"
     UNBIASED = "#b57500"

@@ -10,7 +10,7 @@ from lossbook.cache import executed_chapters, fingerprint
 from lossbook.destination import Destination, read_tree, under
 from lossbook.notebooks import Handouts
 from lossbook.parameters import Value
-from lossbook.records import output_files
+from lossbook.records import output_files, report
 from lossbook.render import Runs, renderer
 from lossbook.source import INSTRUCTOR, Book, Page
 
@@ -35,9 +35,10 @@ def current_runs(book: Book, destination: Destination) -> Runs:
 
 
 def run_chapter(book: Book, page: Page, values: Mapping[str, Value], out: Path) -> Path:
-    """Run one chapter into a folder of its own. Returns its notebook."""
+    """Run one chapter into a folder of its own, and print what its parameters gave."""
     with execute.running(book, [(page, values)]) as results:
         _, run, _ = next(results)
+    print(*report(run), sep="\n\n")
     name = f"{Path(page.name).name}.ipynb"
     files = under("outputs", output_files({page.name: run}))
     files[name] = Handouts(book).plain(page.name, run, linked=False)

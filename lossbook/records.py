@@ -3,6 +3,7 @@
 import json
 from base64 import b64decode
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import dropwhile, takewhile
 from typing import Any
 
 from nbformat import NotebookNode
@@ -21,6 +22,24 @@ def records(cells: Iterable[NotebookNode], kind: str) -> Iterator[dict[str, Any]
         for output in cell.get("outputs", []):
             if (record := record_of(output)).get("kind") == kind:
                 yield record | {"data": output["data"]}
+
+
+def report(notebook: NotebookNode) -> Iterator[str]:
+    """The text and tables that follow the parameters, up to the end of that section."""
+    cells = dropwhile(lambda c: "parameters" not in c.metadata["tags"], notebook.cells)
+    for cell in takewhile(lambda c: "\n## " not in f"\n{c.source}", cells):
+        for output in cell.get("outputs", []):
+            if output.output_type == "stream":
+                yield output.text.rstrip()
+            elif record_of(output).get("kind") == "table":
+                yield _aligned(output.data["text/markdown"])
+
+
+def _aligned(table: str) -> str:
+    heading, _, *rows = (line.strip("|").split("|") for line in table.splitlines())
+    widths = [max(map(len, column)) for column in zip(heading, *rows, strict=True)]
+    lines = ("".join(map(str.ljust, row, widths)) for row in (heading, *rows))
+    return "\n".join(line.rstrip() for line in lines)
 
 
 def output_files(notebooks: Mapping[str, NotebookNode]) -> dict[str, bytes]:

@@ -73,6 +73,15 @@ def test_no_cell_overwrites_a_parameter(name):
     assert not assigned & declared(BOOK.pages[name]).keys()
 
 
+@pytest.mark.parametrize("name", ["README.md", "book/reference.md"])
+def test_the_opening_example_runs(name):
+    text = (ROOT / name).read_text(encoding="utf-8")
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
+    found = (names["estimate"], names["estimated_loss"])
+    assert found == pytest.approx((4 / 10, 4 * 6 / (10**2 * 11)))
+
+
 def test_the_pins_hold_versions_alone():
     lines = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
     assert lines

@@ -83,7 +83,7 @@ def test_run_writes_under_runs_and_leaves_the_build_alone(checkout, tmp_path):
     before = checkout.files()
     (tmp_path / "values.yml").write_bytes(b"n: 5\nchance: 1e-3")
     options = ["-p", "n", "1e2", "-p", "loud", "false", "-f", tmp_path / "values.yml"]
-    checkout.succeed("run", "book/part/coins.md", *options)
+    assert "\n 2\n 8\n" in checkout.succeed("run", "book/part/coins.md", *options)
     values = checkout.read("runs/part/coins/outputs/values.txt")
     assert values == "[100, 0.001, [2, 8], False]"
     notebook = checkout.read("runs/part/coins/coins.ipynb")
