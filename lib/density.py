@@ -71,9 +71,11 @@ class Density(Distribution):
         return self._value(self.mesh.centre)
 
     def poles(self) -> Array:
-        at_ends = self._value(self.mesh.ends)
-        nearby = self._value(self.mesh.anchors + self.mesh.steps)
-        return np.where(np.isnan(at_ends), nearby, at_ends)
+        ends, edges = self.mesh.ends, self.mesh.anchors + self.mesh.steps
+        if not self.target:
+            return ends
+        at_ends = self.target(np.where(np.isinf(ends), edges, ends))
+        return np.where(np.isnan(at_ends), self.target(edges), at_ends)
 
     # Expectations
 

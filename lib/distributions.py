@@ -97,9 +97,8 @@ class Distribution(ABC):
         centre = np.nan_to_num(self.typical(), posinf=0, neginf=0)
         mass, shift, variance = self._moments_about(centre)
         poor = (shift**2 > 30 * variance) | (abs(shift) > 30 * abs(centre + shift))
-        if (
-            poor & (abs(shift) > 1e-3 * np.sqrt(abs(variance)))
-        ).any():  # Digits cancelled.
+        cancelled = poor & (abs(shift) > 1e-3 * np.sqrt(abs(variance)))
+        if cancelled.any():
             centre = centre + np.nan_to_num(shift, posinf=0, neginf=0)
             mass, shift, variance = self._moments_about(centre)
         return mass, centre, shift, np.maximum(variance, 0)

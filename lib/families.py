@@ -141,9 +141,8 @@ class Skewed(Family):
     def _inverse(self, tail: Array, upper: bool) -> Array:
         if not (large := (self._shape() > _LARGE) & (tail > 0)).any():
             found = self._scipy_quantile(tail, upper)
-            return np.where(
-                found < 3e-308, 0.0, found
-            )  # SciPy stops at the least float.
+            # SciPy stops at the least normal float.
+            return np.where(found < 3e-308, 0.0, found)
 
         def solved(part: Self, rows: Mask) -> Array:
             z = special.ndtri(tail[rows]) * (-1 if upper else 1)

@@ -350,9 +350,7 @@ class Model(BaseModel):
     def _summed_risks(self, rule: Rule, theta: Array) -> Array:
         given = self._given(theta)
         middle = given.quantiles(np.full(theta.size, 0.5))
-        if (
-            np.ptp(middle % 1) > 0
-        ):  # The values of x move with θ: they share no lattice.
+        if np.ptp(middle % 1) > 0:  # Values of x that move with θ share no lattice.
             return np.hstack([self._summed_risks(rule, t) for t in theta[:, None]])
         low, high, steps = given.low.min(), given.high.max(), 2.0 ** np.arange(53)
         grid = np.r_[middle, low, high, middle.min() - steps, middle.max() + steps]

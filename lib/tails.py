@@ -47,26 +47,24 @@ def series_sum(terms: Array, noise: float = 1e-12) -> tuple[Array, Array]:
     """Return the sum to infinity of each row of `terms`, and its likely error.
 
     `noise` is the relative error of the terms. This is Wynn's epsilon algorithm:
-    of all its estimates, the one that agrees best with its neighbours is taken.
+    each order gives an estimate, and the one that has settled best is taken.
     """
     size = abs(terms).max(axis=1) + 1e-320
     sums = np.cumsum(terms / size[:, None], axis=1)
     total, error = sums[:, -1], np.where(terms[:, -2:].any(axis=1), np.inf, 0.0)
-    rows = np.arange(len(terms))
     before, column = np.zeros_like(sums), sums
     for order in range(terms.shape[1] - 2):
         if order % 2 == 0:
-            steps = abs(np.diff(column))
-            doubt = np.nan_to_num(steps[:, 1:] + steps[:, :-1], nan=np.inf)
-            # Early terms do not speak for later ones that break the pattern.
-            doubt[:, :-4] = np.inf
-            best = doubt.argmin(axis=1)
-            total = np.where(doubt[rows, best] < error, column[rows, best + 2], total)
-            error = np.minimum(error, doubt[rows, best])
+            doubt = abs(np.diff(column[:, -3:])).sum(axis=1)
+            total = np.where(doubt < error, column[:, -1], total)
+            error = np.fmin(error, doubt)
         before, column = column, before[:, 1 : column.shape[1]] + 1 / np.diff(column)
     # The algorithm also "sums" a growing sequence, to a value on the wrong side.
-    backwards = (total - sums[:, -1]) * np.sign(terms[:, -1])
+    backwards = (total - sums[:, -1]) * np.sign(terms[:, -2:]).mean(axis=1)
     error = np.maximum(error, -backwards)
+    # And it can step over a jump in the terms, as if that were a misprint.
+    jumps = (abs(np.diff(np.log(abs(terms[:, -8:])), 4)) > 0.1).any(axis=1)
+    error = np.maximum(error, jumps * abs(terms[:, -1]) / size)
     diverges = _diverges(terms, noise)
     total = np.where(diverges, np.copysign(np.inf, terms[:, -1]), total * size)
     broken = ~np.isfinite(size)
