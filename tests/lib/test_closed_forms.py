@@ -297,3 +297,10 @@ def test_crossings_approach_their_limit_law():
     n = 10**9
     want = 0.5 - np.sqrt(5 + np.array([2, -2]) * 5**0.5) / 2 * n**-0.25
     assert_allclose(crossings(n), want, atol=n**-0.75 * 10)
+
+
+def test_only_the_ratio_of_the_two_costs_matters():
+    for k0, k1 in ((1e-3, 1e-15), (1e12, 1), (1e18, 1e6)):
+        found = posterior_loss(NormalNormal(1, 2**0.5, 0, 2**0.5), Linear(k0, k1), 7, 0)
+        too_low = mpmath.npdf(7) - 7 * mpmath.ncdf(-7)
+        assert_allclose(found, float(k0 * too_low + k1 * (7 + too_low)), rtol=1e-9)

@@ -11,6 +11,7 @@ from lib import (
     Absolute,
     BetaBinomial,
     Combined,
+    Linear,
     Model,
     Squared,
     ZeroOne,
@@ -730,3 +731,15 @@ def test_a_risk_curve_across_a_gap_in_the_sample_space():
     model = Model(stats.randint(1, 30), lambda t: stats.uniform(t, 0.5))
     found = risk(model, Squared(), bayes_rule(model, Squared()), np.arange(1, 30))
     assert_allclose(found, 0, atol=1e-20)
+
+
+def test_a_tie_in_the_upper_tail_takes_the_smallest_fractile():
+    parts = [stats.Uniform(a=0, b=1), stats.Uniform(a=5, b=6)]
+    model = Model(stats.Mixture(parts, weights=[0.75, 0.25]), no_evidence)
+    assert_allclose(bayes_rule(model, Linear(3, 1))(1), 1, rtol=1e-8)
+
+
+def test_a_window_far_narrower_than_the_posterior_finds_the_mode():
+    model = Model(stats.gamma(4), no_evidence)
+    for eps in (1e-12, 1e-20):
+        assert_allclose(bayes_rule(model, ZeroOne(eps))(1), 3, rtol=1e-8)

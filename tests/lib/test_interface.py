@@ -303,3 +303,21 @@ def coin_toss(theta):
 def test_a_refusal_says_what_is_wrong(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("model", [COIN, COUNTS, NORMAL, GENERAL, LISTED])
+def test_a_readers_functions_are_given_only_finite_numbers(model):
+    def checked(function):
+        def wrapper(*arrays):
+            assert all(a.ndim == 1 and np.isfinite(a).all() for a in arrays)
+            return function(*arrays)
+
+        return wrapper
+
+    options = {"weight": checked(lambda t: 1 + t * t), "target": checked(np.sin)}
+    losses = [Squared(**options), Linear(2, 1, **options), ZeroOne(0.1, **options)]
+    for loss in [*losses, checked(lambda t, d: (t - d) ** 2)]:
+        least = bayes_rule(model, Combined(loss))([0, 2])[1]
+        rule = checked(lambda x: x / 10)
+        assert (posterior_loss(model, loss, rule, [0, 2]) >= least).all()
+        assert (risk(model, loss, rule, [0, 1]) >= 0).all()

@@ -320,3 +320,8 @@ def test_a_rule_that_is_nan_on_an_interval_is_refused():
         risk(NormalNormal(1, 1, 0, 1), Squared(), np.log, 1)
     with pytest.raises(ValueError, match=r"undefined"):
         bayes_risk(NormalNormal(1, 1, 0, 1), ZeroOne(1), np.log)
+
+
+def test_a_bayes_risk_too_rough_to_resolve_is_refused():
+    with pytest.raises(ValueError, match="convergence is not established"):
+        bayes_risk(NormalNormal(1, 1, 0, 1), Squared(), lambda x: np.sin(1e9 * x))
