@@ -81,11 +81,10 @@ def test_passages_include_jumps_and_close_pairs():
     assert_array_equal([row, column], [[0, 0, 1, 1, 2, 2], [0, 0, 0, 1, 1, 1]])
 
 
-def test_a_turning_point_midway_between_two_equal_values_is_found():
-    t = np.arange(6.0)
-    points, *_ = search.passages(
-        lambda t, row: (t - 2.5) ** 2, t, np.zeros(6, dtype=int), np.array([[0.01]])
-    )
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_turning_point_midway_between_two_equal_values_is_found(sign):
+    t, row, level = np.arange(6.0), np.zeros(6, dtype=int), np.array([[sign * 0.01]])
+    points, *_ = search.passages(lambda t, row: sign * (t - 2.5) ** 2, t, row, level)
     assert_allclose(points, [2.4, 2.6])
 
 

@@ -91,6 +91,7 @@ POSTERIORS = [
     (GammaPoisson(300, 3, 2), 600),
     (GammaPoisson(9000, 0.5, 0.3), 10001),
     (GammaPoisson(10**5, 3, 2), 200001),
+    (GammaPoisson(10**6, 3, 2), 2_400_000),
     (GammaPoisson(10**7, 3, 2), 10**7),
 ]
 

@@ -1,5 +1,7 @@
 """`Model` with a discrete prior."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy import inf, pi, sqrt
@@ -201,3 +203,13 @@ def test_two_simple_hypotheses():
         [0, 1],
     )
     assert_allclose(found, [special.ndtr(-0.5)] * 2, rtol=1e-8)
+
+
+def test_many_questions_about_many_atoms_take_bounded_memory():
+    posterior, t = Model(stats.zipf(4), no_evidence).posterior(1), np.arange(1, 120)
+    tracemalloc.start()
+    found = posterior.sf(t)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_allclose(found, special.zeta(4, t + 1) / special.zeta(4), rtol=1e-7)
+    assert peak < 2e8

@@ -248,7 +248,7 @@ def coin_toss(theta):
         (lambda: risk(COIN, Squared(), 0, -0.1), "theta must be .*, not -0.1"),
         (lambda: risk(COUNTS, Squared(), 0, -0.1), "theta must be .*, not -0.1"),
         (lambda: risk(GENERAL, Squared(), 0, [0.5, 2]), "theta must be .*, not 2"),
-        (lambda: risk(COUNTS, Squared(), 0, 1e12), r"n \* theta must be"),
+        (lambda: risk(COUNTS, Squared(), 0, 1e12), r"n \* theta .*, not 2000000000000"),
         (lambda: bayes_risk(GammaPoisson(10**9, 1, 1), Squared(), 0), "n / rate must"),
         (lambda: BetaBinomial(5, 0, 1).predictive(1), "improper"),
         (lambda: regret(BetaBinomial(5, 1, 0), Squared(), 0), "improper"),

@@ -325,3 +325,12 @@ def test_a_rule_that_is_nan_on_an_interval_is_refused():
 def test_a_bayes_risk_too_rough_to_resolve_is_refused():
     with pytest.raises(ValueError, match="convergence is not established"):
         bayes_risk(NormalNormal(1, 1, 0, 1), Squared(), lambda x: np.sin(1e9 * x))
+
+
+def test_a_formula_that_breaks_down_far_in_a_tail_adds_nothing():
+    def rule(x):
+        return 1e-9 * x * exp(x * x * 6) / exp(x * x * 6)  # nan beyond |x| = 10.9
+
+    assert_allclose(
+        risk(NormalNormal(1, 1, 0, 1), Squared(), rule, 0), 1e-18, rtol=1e-9
+    )
