@@ -305,3 +305,9 @@ def test_only_the_ratio_of_the_two_costs_matters():
         found = posterior_loss(NormalNormal(1, 2**0.5, 0, 2**0.5), Linear(k0, k1), 7, 0)
         too_low = mpmath.npdf(7) - 7 * mpmath.ncdf(-7)
         assert_allclose(found, float(k0 * too_low + k1 * (7 + too_low)), rtol=1e-9)
+
+
+def test_the_predictive_is_smooth_where_stirlings_series_takes_over():
+    model, x = BetaBinomial(10**4, 1, 300), [18, 19, 20, 21]
+    want = [float(Exact(model, k).predictive) for k in x]
+    assert_allclose(model.predictive(x), want, rtol=1e-12)

@@ -743,3 +743,9 @@ def test_a_window_far_narrower_than_the_posterior_finds_the_mode():
     model = Model(stats.gamma(4), no_evidence)
     for eps in (1e-12, 1e-20):
         assert_allclose(bayes_rule(model, ZeroOne(eps))(1), 3, rtol=1e-8)
+
+
+def test_the_cdf_follows_a_spike_beyond_the_last_panel():
+    prior = stats.beta(0.05, 2)
+    posterior = Model(prior, no_evidence).posterior(1)
+    assert_allclose(posterior.cdf(1e-200), prior.cdf(1e-200), rtol=1e-8)

@@ -318,6 +318,6 @@ def test_a_readers_functions_are_given_only_finite_numbers(model):
     losses = [Squared(**options), Linear(2, 1, **options), ZeroOne(0.1, **options)]
     for loss in [*losses, checked(lambda t, d: (t - d) ** 2)]:
         least = bayes_rule(model, Combined(loss))([0, 2])[1]
-        rule = checked(lambda x: x / 10)
+        rule = checked(lambda x: x / 10 - 3)
         assert (posterior_loss(model, loss, rule, [0, 2]) >= least).all()
         assert (risk(model, loss, rule, [0, 1]) >= 0).all()

@@ -508,3 +508,10 @@ def test_a_bad_weight_or_target_is_refused():
         bayes_rule(BetaBinomial(20, 1, 1), Squared(weight=lambda t: t - 0.5))(3)
     with pytest.raises(ValueError, match=r"target"):
         bayes_rule(BetaBinomial(20, 1, 1), Squared(target=lambda t: log(t - 0.5)))(3)
+
+
+def test_a_window_ignores_a_weight_that_is_nan_where_nothing_is_probable():
+    loss = ZeroOne(5, weight=lambda t: exp(6 * t * t) / exp(6 * t * t))
+    holed = ZeroOne(0.5, weight=lambda t: np.where(t < -7, np.nan, 1))
+    assert_allclose(bayes_rule(NormalNormal(1, 1, 0, 1), loss)(2), 1, rtol=1e-8)
+    assert_allclose(bayes_rule(NormalNormal(1, 1, 0, 1), holed)(2), 1, rtol=1e-8)
