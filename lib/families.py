@@ -18,6 +18,7 @@ _LARGE = 500.0  # past this shape, SciPy's inverse cdfs can be wrong
 _CENTRAL = (
     1e4  # past this an expansion is as good as its cdfs near the mean, and faster
 )
+_NARROW = 1e-5  # a standard deviation below which one rounding of θ can matter
 _HUGE = 2e5  # past this the expansion is good everywhere, and its gamma cdf is not
 
 
@@ -205,6 +206,18 @@ class Beta(Skewed):
     def _spread_above(self, t: Array) -> Array:
         t = np.minimum(np.maximum(t, 0), 1)
         return np.exp(logprob.log_beta_kernel(t, self.a, self.b)) / (self.a + self.b)
+
+    def outside(self, d: Array, eps: float) -> Array:
+        mass = super().outside(d, eps)
+        # Beside so narrow a posterior, the rounding of d ± eps shows. Undo it.
+        if (narrow := self._variance() < _NARROW**2).any():
+            part, centre = self.take(narrow), d[narrow]
+            for step in (-eps, eps):
+                end = centre + step
+                widening = np.sign(step) * (step - (end - centre))
+                inside = abs(centre - 0.5 + np.sign(step) * reach(centre, eps)) < 0.5
+                mass[narrow] -= np.where(inside, part.density(end) * widening, 0.0)
+        return mass
 
     def _scipy_tail(self, t: Array, upper: bool) -> Array:
         # betaincc is several times slower, and needed only where 1 − t rounds badly.

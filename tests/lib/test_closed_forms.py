@@ -311,3 +311,14 @@ def test_the_predictive_is_smooth_where_stirlings_series_takes_over():
     model, x = BetaBinomial(10**4, 1, 300), [18, 19, 20, 21]
     want = [float(Exact(model, k).predictive) for k in x]
     assert_allclose(model.predictive(x), want, rtol=1e-12)
+
+
+@pytest.mark.parametrize("n", [10**7, 10**9, 10**11])
+def test_a_window_beside_a_very_narrow_posterior_keeps_its_digits(n):
+    # After n successes the posterior's cdf is t ** (n + 1).
+    d, eps = 1 - 2 / n, 0.7 / n
+    with mpmath.workdps(50):
+        low, high = mpf(d) - eps, mpf(d) + eps
+        expected = float(low ** (n + 1) + 1 - high ** (n + 1))
+    found = posterior_loss(BetaBinomial(n, 1, 1), ZeroOne(eps), d, n)
+    assert_allclose(found, expected, rtol=1e-9)
