@@ -24,7 +24,7 @@ from lossbook.source import INSTRUCTOR, Book
 _JUPYTER_BOOK = """
 import gc
 gc.disable()
-import jupyter_book.sphinx, lossbook.site.outputs, matplotlib.pyplot, scipy.stats
+import lossbook.site.outputs, jupyter_book.sphinx, matplotlib.pyplot, scipy.stats
 from jupyter_book.cli.main import main
 input()
 main()
