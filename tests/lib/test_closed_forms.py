@@ -322,3 +322,17 @@ def test_a_window_beside_a_very_narrow_posterior_keeps_its_digits(n):
         expected = float(low ** (n + 1) + 1 - high ** (n + 1))
     found = posterior_loss(BetaBinomial(n, 1, 1), ZeroOne(eps), d, n)
     assert_allclose(found, expected, rtol=1e-9)
+
+
+def test_the_expansion_of_a_beta_cdf_is_right_where_it_takes_over():
+    # For whole shapes, a beta cdf is a binomial tail.
+    found = BetaBinomial(20_000, 1, 1).posterior(10_000).cdf(0.4896)
+    assert_allclose(found, stats.binom.sf(10_000, 20_001, 0.4896), rtol=1e-10)
+
+
+def test_a_poisson_sum_goes_on_past_a_stretch_with_no_loss():
+    def rule(x):
+        return 1e7 * ((x == 0) | (x >= 1500))
+
+    found = bayes_risk(GammaPoisson(1, 1, 0.01), ZeroOne(1e6), rule)
+    assert_allclose(found, 1 / 101 + (100 / 101) ** 1500, rtol=1e-9)

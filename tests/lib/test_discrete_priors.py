@@ -213,3 +213,9 @@ def test_many_questions_about_many_atoms_take_bounded_memory():
     tracemalloc.stop()
     assert_allclose(found, special.zeta(4, t + 1) / special.zeta(4), rtol=1e-7)
     assert peak < 2e8
+
+
+@pytest.mark.parametrize("size", [300, 5000])
+def test_a_long_prior_keeps_its_first_and_last_atoms(size):
+    model = Model(stats.randint(1, size + 1), lambda t: stats.bernoulli(0.5 + 0 * t))
+    assert_allclose(bayes_rule(model, Squared())(1), (size + 1) / 2, rtol=1e-7)
