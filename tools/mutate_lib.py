@@ -3,7 +3,7 @@
 python -m tools.mutate_lib [--sample N] [--seed S] [--only NUMBER ...]
 
 Cosmic Ray supplies the faults. There are thousands of places for one, so a seeded
-sample is tried, on a copy. Survivors are printed, for a person to judge: many only
+sample is tried, on a copy. Survivors are printed, to be judged: many only
 move a threshold or a starting point, and change no answer.
 """
 
