@@ -15,7 +15,15 @@ from tempfile import TemporaryDirectory
 ROOT = Path(__file__).resolve().parent.parent
 LOSSBOOK = [sys.executable, "-m", "lossbook"]
 PLAIN = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
-EDITED = ["rukhin/minimax", "lee/squared-error", "beyond/real-data"]
+CELL = "\n```{code-cell} ipython3\nprint(2 + 2)\n```\n"
+EDITS = [
+    ("code", "rukhin/minimax", CELL),
+    ("code", "lee/squared-error", CELL),
+    ("code", "beyond/real-data", CELL),
+    ("code", "rukhin/table-1", CELL),
+    ("prose", "rukhin/table-1", "\nOne more sentence.\n"),
+    ("nothing", "rukhin/table-1", ""),
+]
 RUNS = [
     "list",
     "run rukhin/table-1",
@@ -49,17 +57,16 @@ def main() -> None:
         shutil.rmtree(copy / "_build")
         clean = seconds([*LOSSBOOK, "build"], copy)
         row("`lossbook build` from clean", clean, "`jupyter-book build .`", plain)
-        for chapter in EDITED:
+        for part, chapter, text in EDITS:
             with (copy / f"book/{chapter}.md").open("a", encoding="utf-8") as source:
-                source.write("\nOne more sentence.\n")
+                source.write(text)
             again = seconds([*LOSSBOOK, "build"], copy)
-            row(f"rebuild after editing `{chapter}`", again, "from clean", clean)
-        row(
-            "rebuild after no edit",
-            seconds([*LOSSBOOK, "build"], copy),
-            "from clean",
-            clean,
-        )
+            row(
+                f"rebuild: {part} edited in `{chapter}`",
+                again,
+                "from clean",
+                clean,
+            )
         for arguments in RUNS:
             row(f"`lossbook {arguments}`", seconds(LOSSBOOK + arguments.split(), copy))
 

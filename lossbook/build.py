@@ -6,13 +6,13 @@ from pathlib import Path
 
 from lossbook import execute
 from lossbook.archive import ARCHIVE, kit, zipped
-from lossbook.cache import executed_chapters, fingerprint
+from lossbook.cache import RunCache, Runs, fingerprint
 from lossbook.destination import Destination, read_tree, under
 from lossbook.notebooks import Handouts
 from lossbook.parameters import Value
 from lossbook.records import output_files, report
-from lossbook.render import Runs, renderer
-from lossbook.source import INSTRUCTOR, Book, Page
+from lossbook.render import renderer
+from lossbook.source import Book, Page
 
 _PARTS = ("html", "notebooks", "worksheets", "instructor", "outputs")
 _STAMP = ".lossbook/fingerprint"
@@ -30,10 +30,6 @@ def build(book: Book, out: Path) -> Path:
     return out / "html" / "index.html"
 
 
-def current_runs(book: Book, destination: Destination) -> Runs:
-    return executed_chapters(book, destination.private / "runs")
-
-
 def run_chapter(book: Book, page: Page, values: Mapping[str, Value], out: Path) -> Path:
     """Run one chapter into a folder of its own, and print what its parameters gave."""
     with execute.running(book, [(page, values)]) as results:
@@ -49,8 +45,9 @@ def run_chapter(book: Book, page: Page, values: Mapping[str, Value], out: Path) 
 
 
 def _products(book: Book, destination: Destination) -> dict[str, bytes]:
-    with ThreadPoolExecutor(1) as pool, renderer(book) as render:
-        runs = current_runs(book, destination)
+    cache = RunCache(book, destination)
+    with ThreadPoolExecutor(1) as pool, renderer(book, cache.ready) as render:
+        runs = cache.completed()
         print("Building the site", flush=True)
         others = pool.submit(_beside_the_pages, book, runs)
         return under("html", read_tree(render(runs))) | others.result()
@@ -58,7 +55,7 @@ def _products(book: Book, destination: Destination) -> dict[str, bytes]:
 
 def _beside_the_pages(book: Book, runs: Runs) -> dict[str, bytes]:
     maker = Handouts(book)
-    public = {n: run for n, run in runs.items() if not n.startswith(INSTRUCTOR)}
+    public = {n: run for n, run in runs.items() if book.pages[n].is_public}
     handouts = maker.for_students(public)
     solutions = {f"{n}.ipynb": maker.plain(n, runs[n]) for n in runs if n not in public}
     # The site holds the kit unpacked too: pages link into it, and Binder runs it.

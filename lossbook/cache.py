@@ -1,6 +1,7 @@
 """Executed chapters, kept for as long as nothing that they depend on changes."""
 
 import sys
+from collections.abc import Mapping
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import distributions
@@ -10,8 +11,10 @@ import nbformat
 from nbformat import NotebookNode
 
 from lossbook import BookError, execute
-from lossbook.destination import read_tree, write_whole
-from lossbook.source import Book, Page
+from lossbook.destination import Destination, read_tree, write_whole
+from lossbook.source import Book
+
+Runs = Mapping[str, NotebookNode]
 
 
 def fingerprint(book: Book) -> str:
@@ -27,29 +30,41 @@ def fingerprint(book: Book) -> str:
     return _hash(sources, settings, book.lib_files(), _installed_versions())
 
 
-def executed_chapters(book: Book, folder: Path) -> dict[str, NotebookNode]:
-    """Every chapter's run: from ``folder`` if it is current there, or else afresh."""
-    runner = Path(execute.__file__).read_bytes()
-    lib = book.lib_files()
-    common = _hash(lib, _installed_versions(), runner)
+class RunCache:
+    """The runs of a book's chapters, each in a file named for all that it ran on."""
 
-    def path(page: Page) -> Path:
-        return folder / f"{_hash(page.name, page.text, common)}.ipynb"
+    def __init__(self, book: Book, destination: Destination) -> None:
+        self._book, self._folder = book, destination.private / "runs"
+        self._lib = book.lib_files()
+        runner = Path(execute.__file__).read_bytes()
+        common = _hash(self._lib, _installed_versions(), runner)
+        self._paths = {
+            name: self._folder / f"{_hash(name, page.code, common)}.ipynb"
+            for name, page in book.chapters.items()
+        }
+        self.ready = {n: self._read(n) for n, p in self._paths.items() if p.exists()}
 
-    paths = {name: path(page) for name, page in book.chapters.items()}
-    due = [page for name, page in book.chapters.items() if not paths[name].exists()]
-    # The longest go first, so that no core waits alone at the end.
-    due.sort(key=lambda page: -len(page.text))
-    print(f"Running {len(due)} of {len(paths)} notebooks", flush=True)
-    with execute.running(book, [(page, {}) for page in due]) as results:
-        for done, (page, notebook, seconds) in enumerate(results, start=1):
-            if book.lib_files() != lib:
-                raise BookError("lib changed while the notebooks ran. Build again.")
-            write_whole(paths[page.name], nbformat.writes(notebook).encode())
-            print(f"  [{done}/{len(due)}] {page.name} ({seconds:.0f} s)", flush=True)
-    for outdated in set(folder.glob("*")) - set(paths.values()):
-        outdated.unlink()
-    return {name: nbformat.read(path, as_version=4) for name, path in paths.items()}
+    def completed(self) -> Runs:
+        """Run the chapters that are not `ready`, and return every chapter's run."""
+        due = [p for name, p in self._book.chapters.items() if name not in self.ready]
+        # The longest go first, so that no core waits alone at the end.
+        due.sort(key=lambda page: -len(page.text))
+        print(f"Running {len(due)} of {len(self._paths)} notebooks", flush=True)
+        with execute.running(self._book, [(page, {}) for page in due]) as results:
+            for done, (page, run, seconds) in enumerate(results, start=1):
+                if self._book.lib_files() != self._lib:
+                    raise BookError("lib changed while the notebooks ran. Build again.")
+                write_whole(self._paths[page.name], nbformat.writes(run).encode())
+                print(
+                    f"  [{done}/{len(due)}] {page.name} ({seconds:.0f} s)", flush=True
+                )
+        for outdated in set(self._folder.glob("*")) - set(self._paths.values()):
+            outdated.unlink()
+        return {name: self.ready.get(name) or self._read(name) for name in self._paths}
+
+    def _read(self, name: str) -> NotebookNode:
+        run = nbformat.read(self._paths[name], as_version=4)
+        return self._book.pages[name].with_outputs(run)
 
 
 def _hash(*parts: object) -> str:

@@ -29,7 +29,7 @@ def lossbook() -> None:
 @lossbook.command()
 @out_option
 def build(out: Path) -> None:
-    """Run every notebook that has changed, then build the site."""
+    """Run every notebook whose code has changed, then build the site."""
     from lossbook.build import build
 
     print(f"The site is at {build(Book.find(), out)}")

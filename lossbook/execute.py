@@ -135,20 +135,14 @@ def _refuse_warnings(page: Page, notebook: NotebookNode) -> None:
                 raise BookError(f"{page.place(cell.metadata['line'])}: {warning}")
 
 
-def _tidied(
-    notebook: NotebookNode, page: Page, values: Mapping[str, Value]
-) -> NotebookNode:
+def _tidied(run: NotebookNode, page: Page, values: Mapping[str, Value]) -> NotebookNode:
     """Put the injected values in the parameters cell, and drop papermill's notes."""
-    notebook.cells = [cell for cell in notebook.cells if "line" in cell.metadata]
-    for number, cell in enumerate(notebook.cells, start=1):
-        cell.id = f"cell-{number}"
-        cell.metadata.pop("papermill", None)
-        if values and "parameters" in cell.metadata["tags"]:
+    run.cells = [cell for cell in run.cells if "line" in cell.metadata]
+    notebook = page.with_outputs(run)
+    for cell in notebook.cells:
+        if values and "parameters" in cell.metadata.tags:
             cell.source = "\n".join(
                 parameter.declaration(values.get(name, parameter.default))
                 for name, parameter in declared(page).items()
             )
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    language = {"name": "python", "pygments_lexer": "ipython3"}
-    notebook.metadata = NotebookNode(kernelspec=kernel, language_info=language)
     return notebook

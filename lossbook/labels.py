@@ -17,6 +17,7 @@ from lossbook.blocks import EQUATION_END, blocks
 from lossbook.source import Book, Page
 
 _PAPERS_OWN = re.compile(r"(?:eq-)?(?:rukhin|lee)-(?:[a-z]+-)?(\d[\d.]*)")
+_PROBLEM_SET = re.compile(r"problem-set-(\d+)$")
 _SECTION = re.compile(r"^\(([\w.-]+)\)=\n+#+ (.+)", re.MULTILINE)
 
 
@@ -39,12 +40,17 @@ def labels_of(book: Book) -> dict[str, Label]:
         for label, heading in _SECTION.findall(page.text):
             labels[label] = Label(page.name, heading)
         counts["equation"] = 0
+        # A problem set is handed out alone, so it numbers its own: 2.1, 2.2, …
+        problem_set = _PROBLEM_SET.search(page.name)
         for kind, label in _numbered(page):
             if label in labels:
                 other = labels[label].page
                 raise BookError(f"{page.name}: {other} already has the label {label}")
             if own := _PAPERS_OWN.fullmatch(label):
                 number = own[1]
+            elif problem_set and kind == "exercise":
+                counts[page.name] += 1
+                number = f"{problem_set[1]}.{counts[page.name]}"
             else:
                 counts[kind] += 1
                 number = _letters(counts[kind]) if kind == "equation" else counts[kind]

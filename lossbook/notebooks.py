@@ -15,7 +15,7 @@ from lossbook.blocks import Block, blocks
 from lossbook.labels import labels_of
 from lossbook.markup import Plain
 from lossbook.records import record_of, records
-from lossbook.source import INSTRUCTOR, Book
+from lossbook.source import Book
 
 _FIND_LIB = """\
 # Find the book's own module, lib, in this folder or one above it.
@@ -46,7 +46,7 @@ class Handouts:
 
     def __init__(self, book: Book) -> None:
         self._labels = labels_of(book)
-        self._chapters = [n for n in book.chapters if not n.startswith(INSTRUCTOR)]
+        self._chapters = [n for n, page in book.chapters.items() if page.is_public]
         self._exercises = {
             piece.content.label: piece.content
             for page in book.pages.values()

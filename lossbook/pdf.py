@@ -9,7 +9,7 @@ from playwright.sync_api import Browser, Error, Page, sync_playwright
 from pypdf import PdfReader, PdfWriter
 
 from lossbook import BookError
-from lossbook.build import current_runs
+from lossbook.cache import RunCache
 from lossbook.chromium import VARIABLE, find_chromium
 from lossbook.destination import Destination
 from lossbook.render import renderer
@@ -52,13 +52,15 @@ def print_book(book: Book, out: Path) -> Path:
     program = find_chromium()
     _require_recent(program)
     destination = Destination(out)
-    with destination.locked(), renderer(book, volume.BUILDER) as render:
-        runs = current_runs(book, destination)
-        print("Printing the book", flush=True)
-        site = render(runs)
-        # Sphinx writes the page's paths as if it stood in the top folder.
-        page = (site / "book" / "index.html").rename(site / "volume.html")
-        destination.replace({PDF: printed(program, page)}, parts=())
+    with destination.locked():
+        cache = RunCache(book, destination)
+        with renderer(book, cache.ready, volume.BUILDER) as render:
+            runs = cache.completed()
+            print("Printing the book", flush=True)
+            site = render(runs)
+            # Sphinx writes the page's paths as if it stood in the top folder.
+            page = (site / "book" / "index.html").rename(site / "volume.html")
+            destination.replace({PDF: printed(program, page)}, parts=())
     return out / PDF
 
 

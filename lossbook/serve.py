@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lossbook import BookError
 from lossbook.archive import kit
-from lossbook.build import current_runs
+from lossbook.cache import RunCache
 from lossbook.destination import Destination
 from lossbook.notebooks import Handouts
 from lossbook.source import Book
@@ -36,7 +36,8 @@ def lab(book: Book, out: Path, arguments: list[str]) -> int:
     destination = Destination(out)
     copies = Destination(out / "lab")
     with destination.locked():
-        files = kit(book, Handouts(book).for_students(current_runs(book, destination)))
+        runs = RunCache(book, destination).completed()
+        files = kit(book, Handouts(book).for_students(runs))
         for name in sorted(copies.edited() & files.keys()):
             print(f"Keeping your {name}. Delete it to get the book's version again.")
             del files[name]

@@ -3,15 +3,16 @@
 import os
 import tomllib
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import yaml
 from jupytext.myst import myst_to_notebook
-from nbformat import NotebookNode
+from nbformat import NotebookNode, from_dict
 
 from lossbook import BookError
 
@@ -38,27 +39,53 @@ class Page:
 
     def notebook(self) -> NotebookNode:
         """The page's cells, each with the line at which it starts."""
-        try:
-            notebook: NotebookNode = myst_to_notebook(self.text, add_source_map=True)
-        except Exception as error:
-            raise BookError(f"{self.name} cannot be read: {error}") from error
-        lines = notebook.metadata.pop("source_map")
-        for cell, line in zip(notebook.cells, lines, strict=True):
-            cell.metadata["line"] = line + 1
-        return notebook
+        return deepcopy(_parsed(self))
 
-    @cached_property
-    def has_code(self) -> bool:
-        return any(cell.cell_type == "code" for cell in self.notebook().cells)
+    @property
+    def code(self) -> list[tuple[str, list[str]]]:
+        """The source and tags of each code cell: all of the page that a run sees."""
+        return [(cell.source, cell.metadata.tags) for cell in code_cells(_parsed(self))]
+
+    @property
+    def is_public(self) -> bool:
+        return not self.name.startswith(INSTRUCTOR)
 
     @property
     def has_exercises(self) -> bool:
         return "{exercise}" in self.text
 
+    def with_outputs(self, run: NotebookNode) -> NotebookNode:
+        """The page's cells as they now stand, with the outputs of a run of its code."""
+        notebook = self.notebook()
+        for cell, ran in zip(code_cells(notebook), code_cells(run), strict=True):
+            cell.outputs, cell.execution_count = ran.outputs, ran.execution_count
+        return notebook
+
     def place(self, line: int) -> str:
         """The chapter and the cell to which a line belongs, for a message."""
         cell = sum(cell.metadata["line"] <= line for cell in self.notebook().cells)
         return f"{self.name}, cell {max(cell, 1)} (book/{self.name}.md:{line})"
+
+
+@cache
+def _parsed(page: Page) -> NotebookNode:
+    try:
+        notebook: NotebookNode = myst_to_notebook(page.text, add_source_map=True)
+    except Exception as error:
+        raise BookError(f"{page.name} cannot be read: {error}") from error
+    lines = notebook.metadata.pop("source_map")
+    for number, (cell, line) in enumerate(zip(notebook.cells, lines, strict=True), 1):
+        cell.id = f"cell-{number}"
+        cell.metadata["line"] = line + 1
+        cell.metadata.setdefault("tags", [])
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    language = {"name": "python", "pygments_lexer": "ipython3"}
+    notebook.metadata = from_dict({"kernelspec": kernel, "language_info": language})
+    return notebook
+
+
+def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
 @dataclass(frozen=True)
@@ -100,9 +127,14 @@ class Book:
         return {name: Page(name, self._text(f"book/{name}.md")) for name in names}
 
     @property
+    def public_pages(self) -> dict[str, Page]:
+        """The pages of the site."""
+        return {name: page for name, page in self.pages.items() if page.is_public}
+
+    @property
     def chapters(self) -> dict[str, Page]:
         """The pages that have code to run."""
-        return {name: page for name, page in self.pages.items() if page.has_code}
+        return {name: page for name, page in self.pages.items() if page.code}
 
     def chapter(self, name: str) -> Page:
         """A chapter by its name, or by its path as a shell completes it."""

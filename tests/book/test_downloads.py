@@ -12,11 +12,11 @@ import nbformat
 import pytest
 
 from lossbook.parameters import declared
-from lossbook.source import INSTRUCTOR, Book
+from lossbook.source import Book
 
 ROOT = Path(__file__).resolve().parents[2]
 BOOK = Book.at(ROOT)
-PUBLIC = [name for name in BOOK.chapters if not name.startswith(INSTRUCTOR)]
+PUBLIC = [name for name, page in BOOK.chapters.items() if page.is_public]
 HANDOUTS = [f"notebooks/{name}.ipynb" for name in PUBLIC]
 HANDOUTS += [f"worksheets/{n}.ipynb" for n in PUBLIC if BOOK.pages[n].has_exercises]
 # A count of successes may not exceed the number of trials.
@@ -124,7 +124,7 @@ def test_a_worksheet_holds_no_solution(unpacked):
 def test_the_instructors_solutions_are_nowhere_else(built, unpacked):
     places = [*(built / "html").rglob("*"), *unpacked.rglob("*")]
     public = b"".join(p.read_bytes() for p in places if p.suffix in (".html", ".ipynb"))
-    solutions = [page for n, page in BOOK.pages.items() if n.startswith(INSTRUCTOR)]
+    solutions = [page for page in BOOK.pages.values() if not page.is_public]
     assert len(solutions) == len(list((built / "instructor").glob("*.ipynb"))) == 3
     for page in solutions:
         phrases = re.findall(r"^[A-Za-z ,.]{70,}$", page.text, re.MULTILINE)

@@ -7,9 +7,9 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from lossbook.source import INSTRUCTOR, Book
+from lossbook.source import Book
 
-BOOK = [f"book/{n}.html" for n in Book.find().pages if not n.startswith(INSTRUCTOR)]
+BOOK = [f"book/{n}.html" for n in Book.find().public_pages]
 HEAVIEST = 1_500_000  # bytes, compressed
 
 

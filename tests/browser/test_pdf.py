@@ -12,10 +12,10 @@ from pypdf import PdfReader
 from lossbook import BookError
 from lossbook.labels import labels_of
 from lossbook.pdf import PDF, print_book, printed
-from lossbook.source import INSTRUCTOR, Book
+from lossbook.source import Book
 
 BOOK = Book.find()
-PUBLIC = {n: page for n, page in BOOK.pages.items() if not n.startswith(INSTRUCTOR)}
+PUBLIC = BOOK.public_pages
 LABELS = labels_of(BOOK)
 FOOTER = 60  # its height, in points
 SIDE_MARGIN = 25 / 210  # of an A4 page's width

@@ -80,6 +80,34 @@ def test_a_rebuild_runs_only_what_changed(checkout):
     assert "0.50000" in checkout.read(PAGE)
 
 
+def test_an_edit_to_the_prose_runs_nothing_and_reaches_every_copy(checkout):
+    checkout.edit("# Coins\n", "# Coins\n\nA new opening.\n\n+++\n\nAnd a new cell.\n")
+    assert "Running 0 of 3" in checkout.succeed("build")
+    for path in (PAGE, "notebooks/part/coins.ipynb", "worksheets/part/coins.ipynb"):
+        assert "A new opening." in checkout.read(path)
+    checkout.edit("{eq}`eq-four`", "{eq}`eq-five`")
+    assert "part/coins, cell 8 " in checkout.fail("build")
+
+
+def test_a_rebuild_writes_what_a_clean_build_would(checkout):
+    checkout.edit("{1 / 2:.3f}", "{1 / 2:.5f}")
+    checkout.edit("six by seven", "six by eight", "book/part/problems.md")
+    checkout.succeed("build")
+    rebuilt, checkout.out = checkout.files(), checkout.root / "clean"
+    checkout.succeed("build", "--out", checkout.out)
+    assert checkout.files() == rebuilt
+
+
+def test_a_problem_set_numbers_its_own_exercises(checkout):
+    problems = checkout.root / "book/part/problems.md"
+    problems.rename(problems.with_stem("problem-set-4"))
+    checkout.edit("part/problems", "part/problem-set-4", "_toc.yml")
+    checkout.edit("{doc}`problems`", "{doc}`problem-set-4`")
+    checkout.succeed("build")
+    for path in ("html/book/part/problem-set-4.html", "instructor/problems.ipynb"):
+        assert "Exercise 4.1" in checkout.read(path)
+
+
 def test_a_change_to_lib_reaches_the_page(checkout):
     checkout.edit('f"Answer: ', 'f"Result: ', "lib/answers.py")
     assert "Running 3 of 3" in checkout.succeed("build")
