@@ -33,9 +33,8 @@ class Atoms(Distribution):
         top = np.maximum(self.log_mass.max(axis=1, keepdims=True), -1e308)
         scaled = replace(self, log_mass=self.log_mass - top)
         log_total = np.log(scaled.mass())[:, None]
-        return replace(self, log_mass=scaled.log_mass - log_total), (top + log_total)[
-            :, 0
-        ]
+        unit = replace(self, log_mass=scaled.log_mass - log_total)
+        return unit, (top + log_total).ravel()
 
     def __len__(self) -> int:
         return len(self.log_mass)
@@ -51,9 +50,8 @@ class Atoms(Distribution):
         if weight:
             weighted = log_mass + np.log(weight(self.values))
             log_mass = np.where(log_mass == -np.inf, log_mass, weighted)
-        return Atoms(
-            target(self.values) if target else self.values, log_mass, self.endless
-        )
+        values = target(self.values) if target else self.values
+        return Atoms(values, log_mass, self.endless)
 
     def expect(self, f: RowFunction, kinks: Array | None = None) -> Array:
         row, column = np.nonzero(self.log_mass != -np.inf)
@@ -80,9 +78,7 @@ class Atoms(Distribution):
         return np.asarray(table[..., 0] + rest.reshape(table.shape[:-1]))
 
     def density(self, t: Array) -> Array:
-        return np.asarray(
-            (np.exp(self.log_mass) * (self.values == t[:, None])).sum(axis=1)
-        )
+        return np.asarray(np.vecdot(np.exp(self.log_mass), self.values == t[:, None]))
 
     def _sorted(self) -> tuple[Array, Array, Array, Array]:
         """Return sorted values, and the log-mass at, before and after each."""
@@ -91,19 +87,13 @@ class Atoms(Distribution):
         nothing = np.full((len(self), 1), -np.inf)
         unseen = nothing
         if self.endless:
-            unseen = np.log(np.maximum(self.mass() - np.exp(at).sum(axis=1), 0))[
-                :, None
-            ]
+            beyond = self.mass() - np.exp(at).sum(axis=1)
+            unseen = np.log(np.maximum(beyond, 0))[:, None]
         rising = self.values[-1] >= self.values[-2:][0]
         before = np.hstack([nothing if rising else unseen, at[:, :-1]])
         after = np.hstack([unseen if rising else nothing, at[:, :0:-1]])
-        accumulate = np.logaddexp.accumulate
-        return (
-            self.values[order],
-            at,
-            accumulate(before, 1),
-            accumulate(after, 1)[:, ::-1],
-        )
+        before, after = np.logaddexp.accumulate([before, after], axis=2)
+        return self.values[order], at, before, after[:, ::-1]
 
     def quantile(self, below: Array, above: Array) -> Array:
         values, at, before, after = self._sorted()
@@ -122,9 +112,8 @@ class Atoms(Distribution):
         missed = np.where(at > -np.inf, np.logaddexp(before, after[:, last]), np.inf)
         first = (missed <= missed.min(axis=1, keepdims=True) + TIE).argmax(axis=1)
         covered = (at > -np.inf) & (np.arange(values.size) <= last[first, None])
-        return np.asarray(
-            (values[first] + np.where(covered, values, -np.inf).max(axis=1)) / 2
-        )
+        greatest = np.where(covered, values, -np.inf).max(axis=1)
+        return np.asarray((values[first] + greatest) / 2)
 
     def landmarks(self) -> Array:
         heaviest = np.argsort(-self.log_mass, axis=1)[:, :32]

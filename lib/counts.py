@@ -15,6 +15,7 @@ from lib.rules import Rule
 MOST_TERMS = 10**9  # in a sum that is taken piece by piece
 MOST_DECISIONS = 3 * 10**7  # held in memory at once
 _BLOCK = 15_000  # numbers in a table that stays in the processor's cache
+_STRIDE = 64  # probabilities found by ratios from one that is exact
 _DROPPED = 1e-11  # the share of a risk that may lie outside its window
 _ALL = 745.0  # minus the log of the least positive float
 
@@ -40,9 +41,8 @@ class Counts:
         radius = rarity / 3 + np.sqrt(rarity * (rarity / 9 + 2 * variance))
         radius *= variance > 0
         top = self.n if self.bounded else np.inf
-        return np.maximum(np.floor(mean - radius), 0), np.minimum(
-            np.ceil(mean + radius), top
-        )
+        low, high = np.floor(mean - radius), np.ceil(mean + radius)
+        return np.maximum(low, 0), np.minimum(high, top)
 
     def relative_masses(self, theta: Array, x: Array) -> Array:
         """Return for each θ numbers in proportion to the probabilities of a run of x.
@@ -70,9 +70,8 @@ def _blocks(low: Array, high: Array) -> Iterator[tuple[slice, float, float]]:
         most = 1 + int(_BLOCK // (high[start] - low[start] + 1))
         lows = np.minimum.accumulate(low[start : start + most])
         highs = np.maximum.accumulate(high[start : start + most])
-        count = max(
-            1, int(((highs - lows) * np.arange(1, lows.size + 1)).searchsorted(_BLOCK))
-        )
+        sizes = (highs - lows) * np.arange(1, lows.size + 1)
+        count = max(1, int(sizes.searchsorted(_BLOCK)))
         yield slice(start, start + count), lows[count - 1], highs[count - 1]
         start += count
 
@@ -115,9 +114,8 @@ def count_risk(counts: Counts, rule: Rule, theta: Array) -> Array:
     result = np.empty(theta.size)
     certain = (theta == 0) | (counts.bounded & (theta == 1))
     if certain.any():
-        result[certain] = rule.loss.value(
-            theta[certain], rule(counts.n * theta[certain])
-        )
+        ends = theta[certain]
+        result[certain] = rule.loss.value(ends, rule(counts.n * ends))
     rows = np.flatnonzero(~certain)
     if rows.size:
         rows = rows[theta[rows].argsort()]
@@ -170,46 +168,51 @@ def _interior_risk(counts: Counts, rule: Rule, theta: Array) -> Array:
     return result
 
 
-def sum_terms(
-    log_pmf: Callable[[Array], Array],
-    f: Callable[[Array], Array],
-    low: float,
-    high: float,
-) -> Array:
-    """Return the sum of pmf × each line of `f`, from `low` to `high`."""
-    total: Array | float = 0.0
-    for start in range(int(low), int(high) + 1, 4 * _BLOCK):
-        x = np.arange(start, min(start + 4 * _BLOCK, high + 1), dtype=float)
-        values = f(x)
-        part = values @ np.exp(log_pmf(x))
-        if not np.isfinite(part).all():  # An infinite value counts, however improbable.
-            part = np.where(np.isinf(values), values, values * np.exp(log_pmf(x))).sum(
-                axis=1
-            )
-        total = total + part
-    return np.asarray(total)
+@dataclass(frozen=True)
+class Series:
+    """The terms pmf(x) × each line of f(x), where `ratio` is pmf(x + 1) / pmf(x)."""
 
+    log_pmf: Callable[[Array], Array]
+    ratio: Callable[[Array], Array]
+    f: Callable[[Array], Array]
 
-def sum_light_tail(
-    log_pmf: Callable[[Array], Array],
-    f: Callable[[Array], Array],
-    mean: float,
-    sd: float,
-) -> Array:
-    """Return the sum of pmf × each line of `f`, where the pmf's tail is geometric."""
-    high = np.ceil(mean + 8 * sd + 32)
-    total = sum_terms(log_pmf, f, 0, high)
-    while np.isfinite(total).all():
-        low, high = high + 1, np.ceil(high + max(4 * sd + 32, (high - mean) / 2))
-        if high > MOST_TERMS:
-            raise NoAnswerError(
-                f"convergence is not established within {MOST_TERMS:,} terms"
-            )
-        part = sum_terms(log_pmf, f, low, high)
-        total = total + part
-        log_rest = log_pmf(np.array([high]))[0] + np.log(high)
-        # Stop once neither the last terms nor a loss of 1 beyond them would matter.
-        rare = log_rest < max(-_ALL, np.log(1e-3 * _DROPPED * min(1, abs(total).max())))
-        if rare and (abs(part) <= 1e-3 * _DROPPED * abs(total)).all():
-            break
-    return total
+    def _masses(self, x: Array) -> Array:
+        """Return the pmf along a run of x. Ratios are cheap, but their errors grow."""
+        if x.size <= 16 * _STRIDE:
+            return np.exp(self.log_pmf(x))
+        starts = x[::_STRIDE]
+        steps = np.log(self.ratio(np.add.outer(starts, np.arange(-1, _STRIDE - 1))))
+        steps[:, 0] = self.log_pmf(starts)
+        return np.asarray(np.exp(steps.cumsum(axis=1).ravel()[: x.size]))
+
+    def total(self, low: float, high: float) -> Array:
+        """Return the sum from `low` to `high`."""
+        total: Array | float = 0.0
+        for start in np.arange(low, high + 1, _BLOCK, dtype=float):
+            x = np.arange(start, min(start + _BLOCK, high + 1))
+            values, masses = self.f(x), self._masses(x)
+            part = values @ masses
+            if not np.isfinite(part).all():  # Infinity counts, however improbable.
+                part = np.where(np.isinf(values), values, values * masses).sum(axis=1)
+            total = total + part
+        return np.asarray(total)
+
+    def endless_total(self, mean: float, sd: float) -> Array:
+        """Return the sum from 0 to infinity, where the pmf's tail is geometric."""
+        high = np.ceil(mean + 8 * sd + 32)
+        total = self.total(0, high)
+        while np.isfinite(total).all():
+            low, high = high + 1, np.ceil(high + max(4 * sd + 32, (high - mean) / 2))
+            if high > MOST_TERMS:
+                raise NoAnswerError(
+                    f"convergence is not established within {MOST_TERMS:,} terms"
+                )
+            part = self.total(low, high)
+            total = total + part
+            # Stop once neither the last terms nor a loss of 1 beyond them would matter.
+            share = 1e-3 * _DROPPED
+            log_rest = self.log_pmf(np.array([high])).item() + np.log(high)
+            rare = log_rest < max(-_ALL, np.log(share * min(1, abs(total).max())))
+            if rare and (abs(part) <= share * abs(total)).all():
+                break
+        return total

@@ -42,6 +42,28 @@ class Density(Distribution):
         mesh = Mesh.build(ends, peaks[:, 0], width, marks, reach)
         return cls(log_pdf, np.arange(len(ends)), mesh)
 
+    @classmethod
+    def outlined(
+        cls,
+        log_pdf: RowFunction,
+        ends: Array,
+        points: Array,
+        spread: Array,
+        reach: tuple[int, int] = REACH,
+    ) -> "Density":
+        """Build the batch whose mass lies among a table of `points`, `spread` wide."""
+        inside = (points > ends[:, :1]) & (points < ends[:, 1:])
+        grid = search.distinct(np.where(inside, points, np.nan))
+        if not (grid.shape[1] > 2 and np.isfinite(grid[:, 2]).all()):
+            raise NoAnswerError(
+                "convergence is not established: a distribution is narrower than "
+                "floating-point numbers can resolve"
+            )
+        peaks, widths = search.summits(log_pdf, grid, search.on_table(log_pdf, grid))
+        # The heaviest peak may be a spike, which says nothing of the rest's scale.
+        peaks, widths = np.c_[peaks, peaks[:, 0]], np.c_[widths, spread]
+        return cls.from_peaks(log_pdf, ends, peaks, widths, reach)
+
     def __len__(self) -> int:
         return len(self.labels)
 
@@ -277,16 +299,14 @@ class Density(Distribution):
         # Where the integral of the mass had to look closely, so must this search.
         t, row = np.hstack([[p.left, p.row] for p in self._whole.rounds])
         close = search.padded(self._value(t), row.astype(np.intp), len(self))
-        values = np.hstack(
-            [self._all_values(), np.where(np.isinf(close), np.nan, close)]
-        )
+        close[np.isinf(close)] = np.nan
+        values = np.hstack([self._all_values(), close])
         candidates = self._balanced(values, np.full((len(self), 1), eps))
         # The ends of a very narrow window are level up to rounding: try a wider one.
         wider = 1e-6 * (self._roughly(0.75) - self._roughly(0.25))[:, None]
         if (wider > eps).any():
-            candidates = np.c_[
-                self._balanced(values, np.maximum(wider, eps)), candidates
-            ]
+            coarse = self._balanced(values, np.maximum(wider, eps))
+            candidates = np.c_[coarse, candidates]
         missed = self.asker(lambda batch, d: batch.outside(d, eps))
         with provisional():
             if not self.target:

@@ -13,13 +13,12 @@ from lib import logprob, search
 from lib.arguments import Array, Index, Mask, RowFunction
 from lib.density import Density
 from lib.distributions import Distribution, Transform, reach
+from lib.quadrature import UNDERFLOW
 
 _LARGE = 500.0  # past this shape, SciPy's inverse cdfs can be wrong
-_CENTRAL = (
-    1e4  # past this an expansion is as good as its cdfs near the mean, and faster
-)
-_NARROW = 1e-5  # a standard deviation below which one rounding of θ can matter
+_CENTRAL = 1e4  # past this an expansion is as good as its cdfs near the mean
 _HUGE = 2e5  # past this the expansion is good everywhere, and its gamma cdf is not
+_NARROW = 1e-5  # a standard deviation below which one rounding of θ can matter
 
 
 @dataclass(frozen=True)
@@ -129,7 +128,9 @@ class Skewed(Family):
         drop, z, sd, lean = self._saddle_point(t)
         sign = -1 if upper else 1
         result = logprob.saddle_point_cdf(drop, sign * z, sd, sign * lean)
-        if (rough := shape < np.where(abs(z) < 3, _CENTRAL, _HUGE)).any():
+        # Chernoff's bound on a tail is exp(−drop), so the rest are exactly 0 or 1.
+        rough = (shape < np.where(abs(z) < 3, _CENTRAL, _HUGE)) & (-drop > UNDERFLOW)
+        if rough.any():
             result[rough] = self.take(rough)._scipy_tail(t[rough], upper)
         return result
 

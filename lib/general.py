@@ -11,9 +11,6 @@ from lib.adapter import Adapter
 from lib.arguments import (
     Array,
     Index,
-    Mask,
-    NoAnswerError,
-    RowFunction,
     pieces,
     quiet,
     refuse,
@@ -22,42 +19,12 @@ from lib.arguments import (
 from lib.atoms import Atoms
 from lib.density import Density
 from lib.lattice import lattices, sum_costly_terms
-from lib.models import BaseModel, Batches, Summand, density_risk
-from lib.quadrature import REACH, provisional
+from lib.models import BaseModel, Batches, Summand
+from lib.quadrature import provisional, require_all_mass
 from lib.rules import Rule
+from lib.sampling import Sampling
 
 _OCTAVES = 2.0 ** np.r_[-120:-24:8, -24:0:2, 0:12:0.5, 12:24, 24:121:8]
-_LEVELS = np.array([1e-9, 1e-4, 0.02, 0.25, 0.5, 0.75, 0.98, 1 - 1e-4, 1 - 1e-9])
-
-
-def _require_all_mass(log_mass: Array, what: str) -> None:
-    """Refuse if probabilities do not add up to 1, since some were missed."""
-    if not (abs(log_mass) < 1e-7).all():
-        raise NoAnswerError(
-            f"convergence is not established: the probabilities of {what} "
-            f"were found to add up to {np.exp(log_mass[abs(log_mass).argmax()]):.9g}"
-        )
-
-
-def _outlined(
-    log_pdf: RowFunction,
-    ends: Array,
-    points: Array,
-    spread: Array,
-    reach: tuple[int, int] = REACH,
-) -> Density:
-    """Return the densities whose mass lies among a table of `points`, `spread` wide."""
-    inside = (points > ends[:, :1]) & (points < ends[:, 1:])
-    grid = search.distinct(np.where(inside, points, np.nan))
-    if not (grid.shape[1] > 2 and np.isfinite(grid[:, 2]).all()):
-        raise NoAnswerError(
-            "convergence is not established: a distribution is narrower than "
-            "floating-point numbers can resolve"
-        )
-    peaks, widths = search.summits(log_pdf, grid, search.on_table(log_pdf, grid))
-    # The heaviest peak may be a spike, which says nothing of the scale of the rest.
-    peaks, widths = np.c_[peaks, peaks[:, 0]], np.c_[widths, spread]
-    return Density.from_peaks(log_pdf, ends, peaks, widths, reach)
 
 
 class Model(BaseModel):
@@ -106,9 +73,11 @@ class Model(BaseModel):
             refuse("prior", prior, "one distribution, with valid parameters")
         if not callable(sampling):
             refuse("sampling", sampling, "a function from theta to a distribution")
+        ends = float(self._prior.low), float(self._prior.high)
+        self._sampling = Sampling(sampling, *ends)
         self._bulk = self._prior.outline()
-        self.continuous = not self._given(self._bulk).discrete
-        if (invalid := self._invalid(self._bulk)).size:
+        self.continuous = not self._sampling.given(self._bulk).discrete
+        if (invalid := self._sampling.invalid(self._bulk)).size:
             raise ValueError(
                 "sampling must be valid at every theta that the prior allows, "
                 f"and is not at {invalid[0]:g}"
@@ -117,36 +86,13 @@ class Model(BaseModel):
     def __repr__(self) -> str:
         return f"Model({self.prior!r}, {self.sampling!r})"
 
-    # The sampling distribution
-
-    def _given(self, theta: Array) -> Adapter:
-        return Adapter("the result of sampling", self.sampling(theta))
-
-    def _rejected(self, theta: Array) -> Mask:
-        return np.isnan(self._given(theta).low + theta)
-
-    def _invalid(self, theta: Array) -> Array:
-        """Return those θ that have no sampling distribution, even as a limit."""
-        rejected = theta[self._rejected(theta)]
-        return np.array([t for t in rejected if self._certain_x(t) is None])
-
-    def _certain_x(self, theta: float) -> float | None:
-        """Return the x on which sampling closes in, as θ nears an end of its range."""
-        if theta not in (self._prior.low, self._prior.high):
-            return None
-        step = max(1e-200, np.spacing(abs(theta)))
-        nearby = np.array([theta + (step if theta == self._prior.low else -step)])
-        low, high = self._given(nearby).quantiles(np.array([1e-6, 1 - 1e-6]))
-        if not high - low <= 1e-12 * abs(high) + 1e-90:
-            return None
-        return 0.0 if abs(high) < 1e-90 else float(f"{high:.12g}")
-
     def _log_likelihood(self, theta: Array, x: Array) -> Array:
-        result = self._given(theta).log_density(x + np.zeros(theta.shape))
+        """Return the log-likelihood; at an atom that SciPy rejects, its limit."""
+        result = self._sampling.log_likelihood(theta, x)
         if self._prior.discrete and not self.continuous:
-            for at in np.flatnonzero(self._rejected(theta)):
-                certain = x + np.zeros(theta.shape) == self._certain_x(theta[at])
-                result[..., at] = np.log(1.0 * certain[..., at])
+            for at in np.flatnonzero(self._sampling.rejected(theta)):
+                certain = x == self._sampling.certain_x(theta[at])
+                result[:, [at]] = np.log(1.0 * certain)
         return result
 
     def check_x(self, x: object) -> Array:
@@ -154,9 +100,12 @@ class Model(BaseModel):
 
     def check_theta(self, theta: object) -> Array:
         truth = within("theta", theta)
-        if (invalid := self._invalid(truth.ravel())).size:
+        if (invalid := self._sampling.invalid(truth.ravel())).size:
             refuse("theta", invalid[0], "a value at which sampling is valid")
         return truth
+
+    def risks(self, rule: Rule, theta: Array) -> Array:
+        return self._sampling.risks(rule, theta)
 
     # Posteriors
 
@@ -179,10 +128,10 @@ class Model(BaseModel):
             return np.unique(grid[inside])
         grid = grid[np.minimum(grid - prior.low, prior.high - grid) >= steps[0]]
         ends = np.array([[prior.low, prior.high]])
-        outline = _outlined(
+        outline = Density.outlined(
             lambda t, row: prior.log_density(t), ends, grid[None], np.array([spread])
         )
-        _require_all_mass(outline.log_constant(), "the prior")
+        require_all_mass(outline.log_constant(), "the prior")
         return np.union1d(grid, outline.mesh.centre)
 
     def _joint_atoms(self, x: Array) -> Iterator[tuple[Index, Atoms]]:
@@ -226,7 +175,7 @@ class Model(BaseModel):
         """Return a θ whose median is x, for a likelihood that is 0 on all the grid."""
         grid, result = self._grid, np.full(x.size, np.nan)
         theta, _, column = search.passages(
-            lambda t, row: self._given(t).quantiles(np.full(t.size, 0.5)),
+            lambda t, row: self._sampling.given(t).quantiles(np.full(t.size, 0.5)),
             grid,
             np.zeros(grid.size, dtype=np.intp),
             x[None],
@@ -273,7 +222,7 @@ class Model(BaseModel):
 
     def _x_range(self, marks: Array) -> tuple[float, float]:
         """Return the least and greatest x that some θ makes possible."""
-        given, size = self._given(self._grid), np.quantile(abs(marks), 0.8)
+        given, size = self._sampling.given(self._grid), np.quantile(abs(marks), 0.8)
         ends = np.array([np.nanmin(given.low), np.nanmax(given.high)])
         # An end that follows θ to the edge of the grid goes on for ever, or to 0.
         ends[abs(ends) > 2.0**40 * max(float(size), 1 - self.continuous)] *= np.inf
@@ -283,7 +232,7 @@ class Model(BaseModel):
     def _reach(self) -> tuple[int, int]:
         """Return how far x can go before floats no longer resolve its posterior."""
         far = self._grid[abs(self._grid) >= np.median(abs(self._bulk))]
-        low, high = self._given(far).quantiles(np.array([[0.25], [0.75]]))
+        low, high = self._sampling.given(far).quantiles(np.array([[0.25], [0.75]]))
         return 50, 14 if (high - low < 2.0**-30 * abs(high)).any() else 50
 
     def dips(self, predictive: Density, rule: Rule) -> Array | None:
@@ -296,17 +245,18 @@ class Model(BaseModel):
     def over_x(self, f: Summand, rule: Rule, floor: float = 0.0) -> Array:
         if floor:  # No numerical mean is right to the last bit.
             floor = max(floor, 1e-9)
-        marks = self._given(self._probable).quantiles(np.array([[0.01], [0.5], [0.99]]))
+        levels = np.array([[0.01], [0.5], [0.99]])
+        marks = self._sampling.given(self._probable).quantiles(levels)
         marks = np.unique(marks[np.isfinite(marks)])
         low, high = self._x_range(marks)
         if not self.continuous:
             mass, sums = sum_costly_terms(
                 self.log_predictive, f, low, high, marks, floor
             )
-            _require_all_mass(np.log([mass]), "x")
+            require_all_mass(np.log([mass]), "x")
             return sums / mass
         with provisional():
-            predictive = _outlined(
+            predictive = Density.outlined(
                 lambda x, row: self.log_predictive(x),
                 np.array([[low, high]]),
                 marks[None],
@@ -318,72 +268,5 @@ class Model(BaseModel):
         integral = predictive.integrate(
             lambda x, row: f(x), cuts, parts=rule.fineness, floor=floor, noise=1e-6
         )
-        _require_all_mass(integral.log_mass, "x")
+        require_all_mass(integral.log_mass, "x")
         return integral.means[:, 0]
-
-    # Risk
-
-    def risks(self, rule: Rule, theta: Array) -> Array:
-        result, rejected = np.empty(theta.size), self._rejected(theta)
-        if rejected.any():
-            x = np.array([self._certain_x(t) for t in theta[rejected]])
-            result[rejected] = rule.loss.value(theta[rejected], rule(x))
-        solve = self._integrated_risks if self.continuous else self._summed_risks
-        rows = np.flatnonzero(~rejected)
-        for some in pieces(rows.size, 128):
-            result[rows[some]] = solve(rule, theta[rows[some]])
-        return result
-
-    def _integrated_risks(self, rule: Rule, theta: Array) -> Array:
-        given = self._given(theta)
-        quantiles = (given.quantiles(_LEVELS[:, None]) + 0 * theta).T
-        sampling = _outlined(
-            lambda x, row: self._log_likelihood(theta[row], x),
-            np.c_[given.low + 0 * theta, given.high + 0 * theta],
-            quantiles,
-            (quantiles[:, -3] - quantiles[:, 2]) / 4,
-        )
-        result, log_mass = density_risk(sampling, rule, theta)
-        _require_all_mass(log_mass, "sampling(theta)")
-        return result
-
-    def _summed_risks(self, rule: Rule, theta: Array) -> Array:
-        given = self._given(theta)
-        middle = given.quantiles(np.full(theta.size, 0.5))
-        if np.ptp(middle % 1) > 0:  # Values of x that move with θ share no lattice.
-            return np.hstack([self._summed_risks(rule, t) for t in theta[:, None]])
-        low, high, steps = given.low.min(), given.high.max(), 2.0 ** np.arange(53)
-        grid = np.r_[middle, low, high, middle.min() - steps, middle.max() + steps]
-        grid = np.unique(grid[(grid >= low) & (grid <= high) & np.isfinite(grid)])
-        # Take all of a finite range if possible: any x may have an infinite loss.
-        listed = bool(high - low <= 10**5) and not (
-            rule.is_bayes and rule.loss.parts == 1
-        )
-        if given.atoms is not None:
-            grid, listed = given.atoms, True
-        elif listed:
-            grid = np.arange(low, high + 0.5)
-
-        def log_pmf(x: Array, rows: Index) -> Array:
-            return self._given(theta[rows]).log_density(np.tile(x, (rows.size, 1)).T).T
-
-        def average(sampling: Atoms, truth: Array) -> Array:
-            possible = sampling.values[(sampling.log_mass > -np.inf).any(axis=0)]
-            decisions = rule(possible)
-            return sampling.expect(
-                lambda x, i: rule.loss.value(
-                    truth[i], decisions[:, possible.searchsorted(x)]
-                )
-            )
-
-        result = np.empty(theta.size)
-        for rows, atoms in lattices(log_pmf, theta.size, grid, listed=listed):
-            sampling, log_mass = atoms.normalised()
-            _require_all_mass(log_mass, "sampling(theta)")
-            result[rows] = average(sampling, theta[rows])
-        for end in (given.low + 0 * theta, given.high + 0 * theta):
-            # Beyond the counts that were summed, look for an infinite loss here.
-            rows = np.flatnonzero(np.isfinite(end) & (given.log_density(end) > -np.inf))
-            losses = rule.loss.value(theta[rows], rule(end[rows]))
-            result[rows] += np.where(np.isinf(losses), losses, 0)
-        return result

@@ -78,9 +78,8 @@ def sum_costly_terms(
         table = np.zeros((len(values), new.size))
         table[:, mass > 0] = values * mass[mass > 0]
         known.update(zip(new.tolist(), table.T, strict=True))
-        return (
-            np.array([known[value] for value in x.tolist()]).reshape(-1, len(table)).T
-        )
+        columns = [known[value] for value in x.tolist()]
+        return np.reshape(columns, (-1, len(table))).T
 
     if high - low <= 4 * _EXACT:
         sums = terms(np.arange(low, high + 0.5)).sum(axis=1)

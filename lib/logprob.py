@@ -27,10 +27,12 @@ def deviance(k: Array, mean: Array, excess: Array) -> Array:
     v = excess / (k + mean)
     square = v * v
     series = v * (excess + 2 * k * square * (1 / 3 + square * (1 / 5 + square / 7)))
+    if (near := square < 1e-4).all():
+        return series
     log_ratio = np.where(
         square < 0.1, np.log1p(excess / mean), np.log(k) - np.log(mean)
     )
-    return np.where(square < 1e-4, series, np.where(k > 0, k * log_ratio, 0) - excess)
+    return np.where(near, series, np.where(k > 0, k * log_ratio, 0) - excess)
 
 
 def saddle_point_cdf(drop: Array, z: Array, sd: Array, lean: Array) -> Array:

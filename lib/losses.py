@@ -1,4 +1,4 @@
-"""Losses. Each knows its value, its kinks, and its minimiser under a posterior.
+"""Losses: what a decision costs, where that cost bends, and which decision is best.
 
 Inside `lib`, decisions are a table with one column for each x: a single line of
 estimates, or under `Combined` a line of estimates and a line of estimated losses.
@@ -28,7 +28,10 @@ from lib.quadrature import provisional
 
 LossLike: TypeAlias = "Loss | Callable[[Array, Array], Any]"
 
-_ALL_INFINITE = "there is no Bayes rule: every decision has infinite posterior loss"
+_ALL_INFINITE = (
+    "there is no Bayes rule: every decision has infinite posterior loss, or the loss "
+    "or its weight passes 1e300 where there is probability"
+)
 _OUTWARDS = np.outer([-1, 1], 2.0 ** np.r_[0:8, 8:65:8]).ravel()
 _ROUND_NUMBERS = np.array([0, -1e-3, 1e-3, -1, 1, -1e3, 1e3])
 
@@ -212,7 +215,8 @@ class Squared(ErrorLoss):
 
     A weight may be infinite at an end of θ's range; times an error of 0 it counts
     as 0. If its posterior mean is infinite too, the Bayes rule is the one decision
-    that costs nothing at that end.
+    that costs nothing at that end. A weighted loss above 1e300 counts as infinite,
+    unless its probability is below 1e-300.
 
     Examples
     --------
@@ -416,7 +420,7 @@ class OwnLoss(Loss):
         cliff &= np.isfinite(self.value(middle, sides[None]))
         least = self.expected(posterior, best.T)
         if not (least < np.inf).all() or (cliff.sum(axis=1) == 1).any():
-            raise NoAnswerError(f"{_ALL_INFINITE}, or a loss that is nan")
+            raise NoAnswerError(f"{_ALL_INFINITE}, or is nan there")
         if (least == -np.inf).any() or (distance > 2.0**56).any():
             raise NoAnswerError("there is no Bayes rule: posterior loss has no minimum")
         return best.T

@@ -20,14 +20,7 @@ from lib.arguments import (
     within,
 )
 from lib.atoms import Atoms
-from lib.counts import (
-    MOST_TERMS,
-    Counts,
-    count_risk,
-    require_few,
-    sum_light_tail,
-    sum_terms,
-)
+from lib.counts import MOST_TERMS, Counts, Series, count_risk, require_few
 from lib.density import Density
 from lib.distributions import Distribution
 from lib.families import Beta, Gamma, Normal
@@ -87,9 +80,8 @@ class BaseModel(ABC):
         if observed.ndim:
             refuse("x", x, "a single observation")
         ((_, batch),) = self.posteriors(observed.reshape(1))
-        return (DiscretePosterior if isinstance(batch, Atoms) else ContinuousPosterior)(
-            batch
-        )
+        kind = DiscretePosterior if isinstance(batch, Atoms) else ContinuousPosterior
+        return kind(batch)
 
     @quiet
     def predictive(self, x: ArrayLike) -> Any:
@@ -207,7 +199,12 @@ class BetaBinomial(BaseModel):
     def over_x(self, f: Summand, rule: Rule, floor: float = 0.0) -> Array:
         self._require_proper()
         require_few(self.n, MOST_TERMS - 1, "n", self.n)
-        return sum_terms(self.log_predictive, f, 0, self.n)
+        return Series(self.log_predictive, self._ratio, f).total(0, self.n)
+
+    def _ratio(self, x: Array) -> Array:
+        """Return m(x + 1) / m(x)."""
+        failures = self.n - x
+        return failures / (x + 1) * ((x + self.alpha) / (failures - 1 + self.beta))
 
     def risks(self, rule: Rule, theta: Array) -> Array:
         return count_risk(Counts(float(self.n), bounded=True), rule, theta)
@@ -257,7 +254,11 @@ class GammaPoisson(BaseModel):
         scale = self.n / self.rate
         mean, sd = self.shape * scale, np.sqrt(self.shape * scale * (1 + scale))
         require_few(mean + 12 * sd + 50 * scale, MOST_TERMS, "n / rate", scale)
-        return sum_light_tail(self.log_predictive, f, mean, sd)
+        return Series(self.log_predictive, self._ratio, f).endless_total(mean, sd)
+
+    def _ratio(self, x: Array) -> Array:
+        """Return m(x + 1) / m(x)."""
+        return (x + self.shape) / (x + 1) * (self.n / (self.n + self.rate))
 
     def risks(self, rule: Rule, theta: Array) -> Array:
         return count_risk(Counts(float(self.n), bounded=False), rule, theta)

@@ -65,6 +65,15 @@ def require_converged(error: Array, size: Array) -> None:
         )
 
 
+def require_all_mass(log_mass: Array, what: str) -> None:
+    """Refuse if probabilities do not add up to 1, since some were missed."""
+    if not (abs(log_mass) < REFUSAL).all():
+        raise NoAnswerError(
+            f"convergence is not established: the probabilities of {what} "
+            f"were found to add up to {np.exp(log_mass[abs(log_mass).argmax()]):.9g}"
+        )
+
+
 @dataclass(frozen=True)
 class Mesh:
     """Where the panels of each row meet, and how its two ends are approached.

@@ -65,13 +65,10 @@ class Rule:
         error, size = abs(series[..., -3:]).sum(axis=2), abs(at_nodes).min(axis=2)
         smooth = (error <= 1e-10 * size).all(axis=0)
         basis = legendre.legvander(2 * (runs - first) / length - 1, NODES.size - 1)
-        decisions, rest = (
-            np.empty((self.loss.parts, x.size)),
-            np.ones(x.size, dtype=bool),
-        )
-        decisions[:, : runs.size] = np.vecdot(basis, series[:, :, None]).reshape(
-            len(series), -1
-        )
+        fitted = np.vecdot(basis, series[:, :, None])
+        decisions = np.empty((self.loss.parts, x.size))
+        decisions[:, : runs.size] = fitted.reshape(self.loss.parts, -1)
+        rest = np.ones(x.size, dtype=bool)
         rest[: runs.size] = ~smooth.repeat(_RUN)
         decisions[:, rest] = self._exactly(x[rest])
         return decisions

@@ -97,11 +97,8 @@ def passages(
         turn, depth = _descend(
             lambda u, i: sign[i] * f(u, row[at[i]]), t[at[:, None] + _TRIPLE], 1e-9
         )
-        t, row, values = (
-            np.r_[t, turn],
-            np.r_[row, row[at]],
-            np.r_[values, sign * depth],
-        )
+        t, row = np.r_[t, turn], np.r_[row, row[at]]
+        values = np.r_[values, sign * depth]
         order = np.lexsort((t, row))
         t, row, values = t[order], row[order], values[order]
     above = values[:, None] > levels[row]
@@ -120,9 +117,8 @@ def summits(log_f: RowFunction, grid: Array, heights: Array) -> tuple[Array, Arr
     heights = np.where(np.isfinite(heights), heights, -np.inf)
     rise, inner = np.diff(heights), heights[:, 1:-1]
     bend = rise[:, :-1] - rise[:, 1:]
-    is_peak = (
-        (rise[:, :-1] > 0) & (rise[:, 1:] <= 0) & (bend > 1e-11 * (1 + abs(inner)))
-    )
+    is_peak = (rise[:, :-1] > 0) & (rise[:, 1:] <= 0)
+    is_peak &= bend > 1e-11 * (1 + abs(inner))  # more than rounding
     # If the mass is on a slope or a plateau, its heaviest point stands in for a peak.
     gaps = np.diff(grid)
     mass = np.fmax(inner + np.log(np.minimum(gaps[:, 1:], gaps[:, :-1])), -np.inf)
@@ -149,9 +145,8 @@ def summits(log_f: RowFunction, grid: Array, heights: Array) -> tuple[Array, Arr
     (up, down), (left, top, right) = (np.diff(levels) / np.diff(points)).T, points.T
     variance = (right - left) / (2 * (up - down))
     width = np.where(variance > 0, np.fmin(np.sqrt(variance), 4 * widest), widest / 8)
-    top = np.where(
-        (up * down < 0) & (variance > 0), (left + top) / 2 + up * variance, top
-    )
+    rounded = (up * down < 0) & (variance > 0)
+    top = np.where(rounded, (left + top) / 2 + up * variance, top)
     order = np.argsort(-levels[:, 1] - np.log(width), kind="stable")
     # A jump or a pole has no width, and must not set the scale of what surrounds it.
     width = np.maximum(width, widest * 2.0**-36)

@@ -8,6 +8,7 @@ import pytest
 from mpmath import mpf
 from numpy import inf
 from numpy.testing import assert_allclose, assert_array_equal
+from problems import no_evidence
 from scipy import special, stats
 
 from lib import (
@@ -212,9 +213,6 @@ def test_a_loss_near_one_keeps_its_digits():
 
 
 def test_numerical_posteriors_have_the_same_methods():
-    def no_evidence(theta):
-        return stats.bernoulli(0.5 + 0 * theta)
-
     levels = np.array([0, 1e-100, 1e-12, 0.3, 0.9, 1])
     for prior in (stats.norm(1), stats.gamma(0.5, scale=3)):
         posterior, t = Model(prior, no_evidence).posterior(1), prior.ppf(levels)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from numpy import exp, inf, log, pi, sqrt
 from numpy.testing import assert_allclose
+from problems import identity, no_evidence, unit_normal
 from scipy import special, stats
 
 from lib import (
@@ -21,19 +22,6 @@ from lib import (
     regret,
     risk,
 )
-
-
-def unit_normal(theta):
-    return stats.norm(theta, 1)
-
-
-def no_evidence(theta):
-    """A coin toss, which leaves the posterior equal to the prior."""
-    return stats.bernoulli(0.5 + 0 * theta)
-
-
-def identity(x):
-    return x
 
 
 def test_a_distant_posterior():

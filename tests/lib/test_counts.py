@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy import exp, inf, pi, sqrt
 from numpy.testing import assert_allclose
+from problems import identity
 from scipy import special, stats
 
 from lib import (
@@ -18,10 +19,6 @@ from lib import (
     crossings,
     risk,
 )
-
-
-def identity(x):
-    return x
 
 
 def test_vague_and_strong_gamma_priors():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy import inf, pi, sqrt
 from numpy.testing import assert_allclose
+from problems import identity, no_evidence, unit_normal
 from scipy import special, stats
 
 from lib import (
@@ -19,19 +20,6 @@ from lib import (
     bayes_rule,
     risk,
 )
-
-
-def unit_normal(theta):
-    return stats.norm(theta, 1)
-
-
-def no_evidence(theta):
-    """A coin toss, which leaves the posterior equal to the prior."""
-    return stats.bernoulli(0.5 + 0 * theta)
-
-
-def identity(x):
-    return x
 
 
 def least_bayes_risk(model, loss):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from numpy import exp, inf, log, pi, sqrt
 from numpy.testing import assert_allclose
+from problems import identity
 from scipy import special, stats
 
 from lib import (
@@ -19,10 +20,6 @@ from lib import (
     regret,
     risk,
 )
-
-
-def identity(x):
-    return x
 
 
 def test_tail_probabilities_keep_their_digits():

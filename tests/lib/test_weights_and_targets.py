@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from numpy import exp, inf, log, sqrt
 from numpy.testing import assert_allclose
+from problems import identity, no_evidence
 from scipy import special, stats
 
 from lib import (
@@ -22,15 +23,6 @@ from lib import (
     regret,
     risk,
 )
-
-
-def no_evidence(theta):
-    """A coin toss, which leaves the posterior equal to the prior."""
-    return stats.bernoulli(0.5 + 0 * theta)
-
-
-def identity(x):
-    return x
 
 
 def trigamma(a):
