@@ -141,18 +141,24 @@ class Density(Distribution):
         result[rows] = np.exp(self._log_pdf(t[rows], rows) - self.log_constant()[rows])
         return result
 
-    def _power_law(self) -> tuple[Array, Array, Array]:
-        """Return where panels stop short of an end at 0, the cdf there, its power."""
-        edge = np.where(self.mesh.ends[:, 0] == 0, self.mesh.steps[:, 0], np.nan)
-        mass, more = super().cdf(edge), super().cdf(2.0**100 * edge)
-        return edge, mass, np.log2(more / mass) / 100
+    @property
+    def _spike(self) -> Array:
+        """Return the θ below which a power law stands in for panels, at an end at 0."""
+        return np.where(
+            self.mesh.ends[:, 0] == 0, 2**50 * self.mesh.steps[:, 0], np.nan
+        )
+
+    def _power_law(self) -> tuple[Array, Array]:
+        """Return the mass below `_spike`, and the power of θ by which it grows."""
+        mass, more = super().cdf(self._spike), super().cdf(2**50 * self._spike)
+        return mass, np.log2(more / mass) / 50
 
     def cdf(self, t: Array) -> Array:
-        result = super().cdf(t)
-        if ((t > 0) & (t < self.mesh.steps[:, 0])).any():
-            edge, mass, power = self._power_law()
-            beyond = (t > 0) & (t < edge) & (mass > 0)
-            result = np.where(beyond, mass * (t / edge) ** power, result)
+        within = (t > 0) & (t < self._spike)
+        result = super().cdf(np.where(within, self._spike, t))
+        if within.any():
+            power = self._power_law()[1]
+            result[within] = product(result, (t / self._spike) ** power)[within]
         return result
 
     # A rough picture of each row, from which searches start
@@ -231,10 +237,10 @@ class Density(Distribution):
             found = search.root(excess, left, right, close=TIE / 20)
         if self.target:
             return self._settled(found, right - left)
-        if ((found >= 0) & (found <= 2 * self.mesh.steps[:, 0])).any():
-            edge, mass, power = self._power_law()
+        if (found < self._spike).any():
+            mass, power = self._power_law()
             share = below / (below + above) * self.mass() / mass
-            found = np.where(share < 1, edge * share ** (1 / power), found)
+            found = np.where(share < 1, self._spike * share ** (1 / power), found)
         return found
 
     def _settled(self, found: Array, spread: Array) -> Array:

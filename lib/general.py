@@ -52,6 +52,9 @@ class Model(BaseModel):
     none of those points, or a tail that changes its behaviour more than 1e30
     widths away (1e4 for a heavy-tailed x that measures θ with a fixed error).
 
+    A discrete posterior spread over more than 30,000,000 values is refused, unless
+    its tail follows one power law from the 65,536th value on.
+
     A Bayes risk over more than about 4,000 counts adds the first and last 1,024
     one by one, and takes the terms between to be piecewise smooth in x. A risk over
     more than 100,000 counts sees an improbable infinite loss only at the two ends.
@@ -242,7 +245,7 @@ class Model(BaseModel):
         # Atoms do not smooth a loss: each of its kinks is one of the posterior loss.
         return predictive.passages(lambda x, row: rule(x)[0], kinks.reshape(1, -1))
 
-    def over_x(self, f: Summand, rule: Rule, floor: float = 0.0) -> Array:
+    def over_x(self, f: Summand, rule: Rule, floor: float) -> Array:
         if floor:  # No numerical mean is right to the last bit.
             floor = max(floor, 1e-9)
         levels = np.array([[0.01], [0.5], [0.99]])

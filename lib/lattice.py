@@ -45,14 +45,25 @@ def lattices(
             pending += [(half, points) for half in np.array_split(rows, 2)]
         elif high - low <= MOST_DECISIONS:
             pending.append((rows, np.arange(low, high + 0.5)))
-        elif points[table.argmax()] - low < _HEAVY / 64:
-            values = low + np.arange(_HEAVY)
-            yield rows, Atoms(values, log_mass(values, rows), endless=True)
         else:
-            raise NoAnswerError(
-                "convergence is not established: a discrete distribution is spread "
-                f"over more than {MOST_DECISIONS:,} values"
-            )
+            values = low + np.arange(_HEAVY)
+            start = log_mass(values, rows)
+            if not _is_power_law(start[0], points - low + 1, table[0]):
+                raise NoAnswerError(
+                    "convergence is not established: a discrete distribution is spread "
+                    f"over more than {MOST_DECISIONS:,} values, and not as a power law"
+                )
+            yield rows, Atoms(values, start, endless=True)
+
+
+def _is_power_law(start: Array, ranks: Array, sampled: Array) -> bool:
+    """Tell whether log-masses `sampled` at `ranks` go on as those at the `start` do."""
+    power = (start[-1] - start[start.size // 2 - 1]) / np.log(2)
+    far, floor = ranks > start.size, start.max() - 700
+    line = start[-1] + power * np.log(ranks[far] / start.size)
+    excess = np.maximum(sampled[far], floor) - np.maximum(line, floor)
+    # A tail as steep as this adds nothing, so it is free to fall faster still.
+    return bool(power < -1 and excess.max() < 1 and (power < -6 or excess.min() > -1))
 
 
 def sum_costly_terms(

@@ -55,7 +55,7 @@ class BaseModel(ABC):
         """Return log m(x) for a flat array of x."""
 
     @abstractmethod
-    def over_x(self, f: Summand, rule: Rule, floor: float = 0.0) -> Array:
+    def over_x(self, f: Summand, rule: Rule, floor: float) -> Array:
         """Return the predictive mean of each line of `f`.
 
         `f` is made of the posterior loss of `rule`. See `Integral` for `floor`.
@@ -196,7 +196,7 @@ class BetaBinomial(BaseModel):
         self._require_proper()
         return log_beta_binomial(x, float(self.n), self.alpha, self.beta)
 
-    def over_x(self, f: Summand, rule: Rule, floor: float = 0.0) -> Array:
+    def over_x(self, f: Summand, rule: Rule, floor: float) -> Array:
         self._require_proper()
         require_few(self.n, MOST_TERMS - 1, "n", self.n)
         return Series(self.log_predictive, self._ratio, f).total(0, self.n)
@@ -250,7 +250,7 @@ class GammaPoisson(BaseModel):
     def log_predictive(self, x: Array) -> Array:
         return log_gamma_poisson(x, float(self.n), self.shape, self.rate)
 
-    def over_x(self, f: Summand, rule: Rule, floor: float = 0.0) -> Array:
+    def over_x(self, f: Summand, rule: Rule, floor: float) -> Array:
         scale = self.n / self.rate
         mean, sd = self.shape * scale, np.sqrt(self.shape * scale * (1 + scale))
         require_few(mean + 12 * sd + 50 * scale, MOST_TERMS, "n / rate", scale)
@@ -336,7 +336,7 @@ class NormalNormal(BaseModel):
         rows = np.arange(centre.size)
         return Density(lambda x, row: batch.take(row).log_pdf(x), rows, mesh)
 
-    def over_x(self, f: Summand, rule: Rule, floor: float = 0.0) -> Array:
+    def over_x(self, f: Summand, rule: Rule, floor: float) -> Array:
         f(np.array([self.mean + self._spread / 3]))  # Inside, it could not refuse.
         predictive = self._observations(np.array([self.mean]), self._spread)
         cuts = self.dips(predictive, rule)

@@ -214,7 +214,7 @@ def bayes_risk(model: BaseModel, loss: LossLike, rule: RuleLike) -> float:
     """
     decide = _to_average(model, loss, rule)
     (result,) = model.over_x(
-        lambda x: _given_x(model, decide, x, decide.loss.expected), decide
+        lambda x: _given_x(model, decide, x, decide.loss.expected), decide, floor=0
     )
     return float(_defined(result))
 

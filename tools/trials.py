@@ -64,7 +64,8 @@ class Suite:
         lines = self.reaching[fault.path.name]
         contexts = {name for line in fault.statement for name in lines.get(line, [])}
         tests = {name.removesuffix("|run") for name in contexts}
-        if not tests <= self.seconds.keys():  # It runs on import, and so reaches all.
+        # A line that runs on import, or is part of a signature, reaches any test.
+        if not tests or not tests <= self.seconds.keys():
             tests = set(self.seconds)
         return sorted(tests, key=lambda test: (self.seconds[test], test))
 
@@ -97,4 +98,4 @@ def _run(folder: Path, scratch: str, tests: list[str]) -> None:
     files = sorted({str(folder / test.partition("::")[0]) for test in tests})
     options = ["-x", "-p", "no:terminal", "-p", "no:cacheprovider"]
     options += ["-o", "addopts=--import-mode=importlib"]
-    sys.exit(pytest.main([*files, *options], [InOrder()]) if tests else 0)
+    sys.exit(pytest.main([*files, *options], [InOrder()]))

@@ -334,3 +334,44 @@ def test_a_poisson_sum_goes_on_past_a_stretch_with_no_loss():
 
     found = bayes_risk(GammaPoisson(1, 1, 0.01), ZeroOne(1e6), rule)
     assert_allclose(found, 1 / 101 + (100 / 101) ** 1500, rtol=1e-9)
+
+
+@pytest.mark.parametrize("x", [0, 10])
+def test_a_window_that_reaches_an_end_up_to_rounding_covers_a_spike_there(x):
+    d = 0.1 + 0.2 if x == 0 else np.nextafter(0.7, 0) - 1e-16
+    found = posterior_loss(BetaBinomial(10, 0.01, 0.01), ZeroOne(0.3), d, x)
+    assert_allclose(found, special.betaincc(0.01, 10.01, 0.6), rtol=1e-9)
+
+
+@pytest.mark.parametrize("eps", [2.5e-9, 3e-9])
+def test_a_window_that_overhangs_an_end_of_a_very_narrow_posterior(eps):
+    n, d = 10**9, 1 - 1e-9
+    found = posterior_loss(BetaBinomial(n, 1, 1), ZeroOne(eps), d, n)
+    assert_allclose(found, float((mpf(d) - eps) ** (n + 1)), rtol=1e-9)
+
+
+@pytest.mark.parametrize(("model", "x"), [POSTERIORS[i] for i in (1, 3, 4, 5, 11)])
+def test_quantiles_invert_the_cdf_at_every_level(model, x):
+    posterior, levels = model.posterior(x), special.ndtr(np.linspace(-4, 4, 33))
+    assert_allclose(posterior.cdf(posterior.ppf(levels)), levels, rtol=1e-10)
+
+
+def test_an_upper_tail_beside_zero_keeps_its_digits():
+    found = BetaBinomial(10, 0.01, 1).posterior(0).sf(1e-18)
+    assert_allclose(found, special.betaincc(0.01, 11, 1e-18), rtol=1e-12)
+
+
+@pytest.mark.parametrize("x", [1, 9])
+def test_a_window_wider_than_the_gap_from_mode_to_end(x):
+    model, eps = BetaBinomial(10, 1.2, 1.2), 0.2
+    exact, d = Exact(model, x), bayes_rule(model, ZeroOne(eps))(x)
+    assert_allclose(float(exact.pdf(d - eps) / exact.pdf(d + eps)), 1, rtol=1e-9)
+
+
+def test_a_tail_is_skipped_only_where_it_underflows():
+    posterior = BetaBinomial(10**6, 1, 1).posterior(20_000)
+    t = np.array([0.0149, 0.0153, 0.0255, 0.026])
+    found = np.r_[posterior.cdf(t[:2]), posterior.sf(t[2:])]
+    exact = Exact(BetaBinomial(10**6, 1, 1), 20_000)
+    assert_allclose(found, [float(exact.beyond(end)) for end in t], rtol=1e-9)
+    assert_array_equal(found > 0, [False, True, True, False])

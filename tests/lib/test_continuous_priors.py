@@ -14,6 +14,7 @@ from lib import (
     Combined,
     Linear,
     Model,
+    NormalNormal,
     Squared,
     ZeroOne,
     bayes_risk,
@@ -737,3 +738,73 @@ def test_the_cdf_follows_a_spike_beyond_the_last_panel():
     prior = stats.beta(0.05, 2)
     posterior = Model(prior, no_evidence).posterior(1)
     assert_allclose(posterior.cdf(1e-200), prior.cdf(1e-200), rtol=1e-8)
+
+
+def test_a_weighted_fractile_follows_a_spike_beyond_the_last_panel():
+    model = Model(stats.beta(0.02, 1), no_evidence)
+    loss = Linear(1, 99, weight=lambda t: 5 + 0 * t)
+    assert_allclose(bayes_rule(model, loss)(1), 1e-100, rtol=1e-7)
+
+
+def test_each_posterior_of_a_batch_has_its_own_spike_or_none():
+    model = Model(stats.beta(0.02, 1), stats.bernoulli)
+    want = special.betaincinv([0.02, 1.02], [2, 1], 0.01)
+    assert_allclose(bayes_rule(model, Linear(1, 99))([0, 1]), want, rtol=1e-7)
+    found = model.posterior(0).cdf([-1, 0, 1e-200, 0.5])
+    assert_allclose(found, stats.beta(0.02, 2).cdf([-1, 0, 1e-200, 0.5]), rtol=1e-8)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_posterior_may_hug_either_end_of_the_prior(side):
+    model = Model(stats.uniform(min(side, 0), 1), lambda t: stats.norm(t, 1e-16))
+    found = bayes_rule(model, Squared())(side * np.array([0, 3e-14]))
+    assert_allclose(side * found, [1e-16 * sqrt(2 / pi), 3e-14], rtol=1e-8)
+
+
+def test_a_likelihood_is_found_on_any_rung_of_the_ladder():
+    model = Model(stats.halfcauchy(), lambda t: stats.norm(log(t), 0.01))
+    x = np.linspace(-75, 75, 30)
+    found = bayes_rule(model, Squared(target=log))(x)
+    assert_allclose(found, x - 1e-4 * np.tanh(x), rtol=1e-8)
+
+
+def test_sampling_that_does_not_close_in_at_an_end_is_refused_there():
+    model = Model(stats.expon(), lambda t: stats.norm(1e-3, np.where(t > 0, 1e-12, -1)))
+    with pytest.raises(ValueError, match=r"^theta must"):
+        risk(model, Squared(), identity, 0)
+    model = Model(stats.expon(), lambda t: stats.norm(1e-3, t))
+    assert_allclose(risk(model, Squared(), identity, 0), 1e-6)
+
+
+@pytest.mark.parametrize(("low", "size"), [(1e-3, 1e-3), (-7e5, 1e6)])
+def test_the_range_of_x_may_end_anywhere(low, size):
+    model = Model(stats.uniform(1, 1), lambda t: stats.beta(t, 1, low, size))
+    loss = Squared(target=lambda t: 0 * t)
+    found = bayes_risk(model, loss, lambda x: (x - low) / size)
+    assert_allclose(found, 1 - 2 * log(4 / 3), rtol=1e-7)
+
+
+@pytest.mark.parametrize("weight", [None, lambda t: 1 + 0 * t])
+@pytest.mark.parametrize(
+    "model", [NormalNormal(1, 1, 0, 1), Model(stats.norm(), unit_normal)]
+)
+def test_a_small_regret_with_a_jump_is_accurate_beside_itself(model, weight):
+    found = regret(model, Squared(weight=weight), lambda x: x / 2 + 1e-4 * (x > 0.777))
+    assert_allclose(found, 1e-8 * special.ndtr(-0.777 / sqrt(2)), rtol=1e-7)
+    assert regret(model, Squared(weight=weight), lambda x: x / 2) < 1e-18
+
+
+def test_a_long_sum_is_exact_where_its_parts_join():
+    model = Model(stats.uniform(), lambda t: stats.binom(5000, t))
+    found = bayes_risk(model, Squared(), lambda x: x / 5000)
+    assert_allclose(found, 1 / 30_000, rtol=1e-9)
+
+
+@pytest.mark.parametrize("shape", [0.05, 0.4, 1, 2, 9])
+def test_the_cdf_and_quantiles_are_right_all_the_way_to_an_end_at_zero(shape):
+    prior = stats.gamma(shape, scale=7)
+    posterior, t = Model(prior, no_evidence).posterior(1), np.logspace(-140, 0, 57)
+    levels = prior.cdf(t)
+    assert_allclose(posterior.cdf(t), levels, rtol=1e-7, atol=1e-300)
+    some = levels > 1e-290
+    assert_allclose(posterior.ppf(levels[some]), t[some], rtol=1e-7)

@@ -1,5 +1,7 @@
 """Sums over binomial and Poisson counts."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy import exp, inf, pi, sqrt
@@ -17,8 +19,10 @@ from lib import (
     bayes_risk,
     bayes_rule,
     crossings,
+    regret,
     risk,
 )
+from lib.counts import Counts
 
 
 def test_vague_and_strong_gamma_priors():
@@ -131,3 +135,46 @@ def test_what_needs_no_sum_has_no_limit():
     assert_allclose(found, (0.3, sqrt(2 / pi * 0.21e-18)), rtol=1e-9)
     found = bayes_rule(GammaPoisson(1, 1, 1), Combined(Absolute()))(1e15)
     assert_allclose(found, (5e14, sqrt(2 / pi * 1e15) / 2), rtol=1e-9)
+
+
+@pytest.mark.parametrize("n", [1025, 15_000, 15_001, 40_000])
+@pytest.mark.parametrize(("alpha", "beta"), [(1e-9, 0.3), (2, 1e-9), (1e9, 5)])
+def test_a_long_sum_has_every_count_once(n, alpha, beta):
+    found = bayes_risk(BetaBinomial(n, alpha, beta), Squared(), 0)
+    total = alpha + beta
+    assert_allclose(found, alpha / total * (alpha + 1) / (total + 1), rtol=1e-11)
+
+
+def test_a_regret_with_an_infinite_line_keeps_its_other_line():
+    model = BetaBinomial(3000, 900, 900)
+    assert regret(model, Squared(), lambda x: np.where(x == 0, inf, 0.5)) == inf
+
+
+@pytest.mark.parametrize("theta", [1e-6, 1e-3, 0.3, 0.999])
+@pytest.mark.parametrize("rarity", [5, 40, 700])
+def test_a_window_leaves_out_no_more_than_it_may_and_is_not_much_wider(theta, rarity):
+    n = 10**5
+    for bounded, x in (
+        (True, stats.binom(n, theta)),
+        (False, stats.poisson(n * theta)),
+    ):
+        low, high = Counts(n, bounded).window(np.array([theta]), rarity)
+        assert max(x.cdf(low - 1), x.sf(high)) <= exp(-rarity)
+        assert high - low <= 2 * sqrt(2 * rarity * x.var()) + 4 * rarity / 3 + 2
+
+
+def test_a_wide_poisson_risk_curve_takes_bounded_memory():
+    theta = np.linspace(50, 100, 40)
+    tracemalloc.start()
+    found = risk(GammaPoisson(10**6, 1, 1), Squared(), lambda x: x / 1e6, theta)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_allclose(found, theta / 1e6, rtol=1e-9)
+    assert peak < 2e8
+
+
+def test_a_combined_loss_is_bounded_by_its_worst_estimate_and_gamma():
+    decisions = np.array([[0.1, 0.5, 0.9], [1e-4, 4, 1]])
+    theta = np.array([0.2, 0.9])
+    worst = Combined(Squared()).bound(theta, decisions)
+    assert_allclose(worst, np.array([0.49, 0.64]) / 0.01 + 2)

@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy import inf, pi, sqrt
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from problems import identity, no_evidence, unit_normal
 from scipy import special, stats
 
@@ -207,3 +207,85 @@ def test_many_questions_about_many_atoms_take_bounded_memory():
 def test_a_long_prior_keeps_its_first_and_last_atoms(size):
     model = Model(stats.randint(1, size + 1), lambda t: stats.bernoulli(0.5 + 0 * t))
     assert_allclose(bayes_rule(model, Squared())(1), (size + 1) / 2, rtol=1e-7)
+
+
+def test_listed_atoms_may_be_shifted_and_may_have_no_mass():
+    listed = stats.rv_discrete(values=([1, 2.5, 4, 9], [0, 0.25, 0.75, 0]))
+    posterior = Model(listed(loc=-2), stats.poisson).posterior(0)
+    masses = np.array([0.25, 0.75]) * np.exp([-0.5, -2])
+    assert_allclose(posterior.pmf([0.5, 2]), masses / masses.sum())
+    assert_array_equal(posterior.ppf([0, 1]), [0.5, 2])
+
+
+def test_sampling_may_list_its_atoms():
+    die = stats.rv_discrete(values=([0.1, 0.25, 7.3], [0.5, 0.3, 0.2]))
+    model = Model(stats.uniform(), lambda t: die)
+    assert_allclose(model.predictive([0.1, 0.2, 7.3, 8]), [0.5, 0, 0.2, 0])
+    assert_allclose(risk(model, Absolute(), identity, 0), die.mean())
+
+
+@pytest.mark.parametrize(
+    "prior", [stats.binom(5, 0.3, 0.1), stats.binom(5, 0.3, loc=0.1)]
+)
+def test_a_shift_that_rounds_loses_no_atom(prior):
+    model = Model(prior, no_evidence)
+    assert_allclose(model.posterior(1).mean(), 1.6)
+    shifted = Model(stats.uniform(), lambda t: prior)
+    assert_allclose(shifted.predictive([4.1, 4.3]), [stats.binom.pmf(4, 5, 0.3), 0])
+
+
+def test_a_power_law_tail_may_start_far_from_zero():
+    model = Model(stats.zipf(4, loc=10**6), no_evidence)
+    assert_allclose(model.posterior(1).mean() - 1e6, stats.zipf(4).mean(), rtol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("prior", "sampling", "x"),
+    [
+        (stats.zipf(2), lambda t: stats.cauchy(t, 10), 5e4),
+        (stats.zipf(2), lambda t: stats.cauchy(t, 10), 1e9),  # a second peak, far out
+        (stats.zipf(9), lambda t: stats.cauchy(t, 10), 1e9),
+        (stats.zipf(2), lambda t: stats.poisson(t / 1e9), 0),  # a late cut-off
+        (stats.zipf(5), lambda t: stats.poisson(t / 1e9), 0),
+        (stats.geom(1e-6), no_evidence, 0),
+    ],
+)
+def test_a_long_tail_that_is_no_power_law_is_refused(prior, sampling, x):
+    with pytest.raises(ValueError, match="not as a power law"):
+        Model(prior, sampling).posterior(x)
+
+
+@pytest.mark.parametrize(
+    "sampling", [lambda t: stats.norm(np.log(t)), lambda t: stats.t(30, t)]
+)
+def test_a_steep_tail_is_summed_whatever_its_form(sampling):
+    model, theta = Model(stats.zipf(2), sampling), np.arange(1, 10**5)
+    masses = sampling(theta).pdf(2) / theta**2.0
+    assert_allclose(model.posterior(2).mean(), masses @ theta / masses.sum(), rtol=1e-9)
+
+
+def test_a_weight_may_be_infinite_at_an_impossible_atom():
+    model = Model(stats.binom(4, 0.5), stats.poisson)
+    masses = stats.binom.pmf([1, 2, 3, 4], 4, 0.5) * np.exp([-1, -2, -3, -4])
+    found = bayes_rule(model, Squared(weight=lambda t: 1 / t))([0, 1])
+    assert_allclose(found, [0, masses @ [1, 2, 3, 4] / masses.sum()])
+
+
+def test_a_window_covers_atoms_two_eps_apart_and_no_farther():
+    for gap, centre in ((0, 1000.1), (1e-11, 1003)):
+        values = [1000, 1000.2 + gap, 1003]
+        prior = stats.rv_discrete(values=(values, [0.3, 0.3, 0.4]))
+        found = bayes_rule(Model(prior, no_evidence), ZeroOne(0.1))(1)
+        assert_allclose(found, centre, rtol=1e-14)
+
+
+def test_a_posterior_may_sit_at_either_end_of_a_long_range():
+    size = 10**6
+    model = Model(stats.randint(1, size + 1), lambda t: stats.uniform(t - 0.7, 1.4))
+    assert_allclose(bayes_rule(model, Squared())([0.5, size + 0.5]), [1, size])
+
+
+def test_a_cdf_never_passes_one():
+    posterior = Model(stats.binom(30, 0.37), unit_normal).posterior(11.3)
+    assert posterior.cdf(99) <= 1
+    assert posterior.sf(-1) <= 1

@@ -174,11 +174,6 @@ def test_losses_and_models_print_as_they_are_written():
     assert repr(GENERAL) == f"Model({GENERAL.prior!r}, {GENERAL.sampling!r})"
 
 
-def test_models_cannot_be_changed_under_a_rule():
-    with pytest.raises(AttributeError):
-        COIN.n = 3
-
-
 BAD_NUMBERS = [nan, inf, -inf, True, "3", None, [3], 3j, 10**400]
 
 
@@ -321,3 +316,44 @@ def test_a_readers_functions_are_given_only_finite_numbers(model):
         rule = checked(lambda x: x / 10 - 3)
         assert (posterior_loss(model, loss, rule, [0, 2]) >= least).all()
         assert (risk(model, loss, rule, [0, 1]) >= 0).all()
+
+
+@pytest.mark.parametrize(
+    ("loss", "costs"),
+    [(Squared, ()), (Absolute, ()), (Linear, (1, 2)), (ZeroOne, (1,))],
+)
+def test_a_weight_and_a_target_must_be_named(loss, costs):
+    with pytest.raises(TypeError):
+        loss(*costs, np.exp)
+
+
+@pytest.mark.parametrize("made", [COIN, COUNTS, NORMAL, bayes_rule(COIN, Squared())])
+def test_models_and_rules_cannot_be_changed(made):
+    with pytest.raises(AttributeError):
+        setattr(made, next(iter(vars(made))), 3)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: risk(BetaBinomial(3e7 + 1, 1, 1), Squared(), 0, 0.5), " 30,000,000 "),
+        (lambda: regret(BetaBinomial(1e9, 1, 1), Squared(), 0), " 999,999,999 "),
+        (lambda: regret(GammaPoisson(4e5, 2e3, 1), Squared(), 0), " 1,000,000,000 "),
+        (lambda: regret(GammaPoisson(3e7, 0.01, 1), Squared(), 0), " 1,000,000,000 "),
+        (lambda: COIN.predictive([12, 13]), "not 12"),
+        (lambda: risk(GENERAL, Squared(), 0, [2, 3]), "not 2"),
+        (lambda: Model(stats.randint(1, 4), coin_toss), "is not at 2"),
+        (lambda: bayes_rule(COIN, Squared(weight=np.zeros_like))(1), "weight .*not 0"),
+        (lambda: Model(stats.norm(1, 1e-30), coin_toss).posterior(1), "narrower than"),
+    ],
+)
+def test_a_refusal_names_the_limit_or_the_first_bad_value(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+@pytest.mark.parametrize("model", [NORMAL, Model(stats.norm(), stats.norm)])
+def test_a_bayes_rule_that_refuses_is_not_averaged_in_silence(model):
+    rule = bayes_rule(model, lambda t, d: t * t * d)
+    with pytest.raises(ValueError, match="no minimum"):
+        risk(model, Squared(), rule, 1)

@@ -507,3 +507,41 @@ def test_a_window_ignores_a_weight_that_is_nan_where_nothing_is_probable():
     holed = ZeroOne(0.5, weight=lambda t: np.where(t < -7, np.nan, 1))
     assert_allclose(bayes_rule(NormalNormal(1, 1, 0, 1), loss)(2), 1, rtol=1e-8)
     assert_allclose(bayes_rule(NormalNormal(1, 1, 0, 1), holed)(2), 1, rtol=1e-8)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_window_may_lean_either_way_from_an_atom_of_the_target(side):
+    # Half the mass is at 0 and the rest on one side, so the window ends at the atom.
+    loss = ZeroOne(0.2, target=lambda t: side * np.maximum(t, 0) ** 0.5)
+    assert_allclose(
+        bayes_rule(NormalNormal(1, 1, 0, 1), loss)(0), side * 0.2, rtol=1e-6
+    )
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_window_may_end_at_an_atom_inside_the_targets_range(side):
+    def target(theta):
+        return side * (np.maximum(theta, 0) + np.minimum(theta + 2, 0) + 7)
+
+    found = bayes_rule(NormalNormal(1, 1, 0, 1), ZeroOne(0.2, target=target))(0)
+    assert_allclose(found, side * 7.2, rtol=1e-6)
+
+
+def test_a_pole_of_the_target_is_harmless_where_the_weight_is_zero():
+    loss = Squared(weight=lambda t: t > 0.5, target=lambda t: log(t - 0.25))
+    found = bayes_rule(Model(stats.uniform(), no_evidence), loss)(1)
+    assert_allclose(found, 1.5 * log(0.75) - 0.5 * log(0.25) - 1, rtol=1e-8)
+
+
+def test_a_weighted_variance_far_smaller_than_the_shift_of_the_mean():
+    # The target is 1e9 times as large where the posterior peaks as where it counts.
+    loss = Squared(
+        weight=lambda t: t > 0.75, target=lambda t: np.where(t > 0.75, t, 1e9)
+    )
+    found = bayes_rule(BetaBinomial(2, 0, 0), Combined(loss))(1)
+    assert_allclose(found, (0.875, 0.25**3 / 12), rtol=1e-8)
+
+
+def test_a_mean_far_smaller_than_the_target_at_the_peak():
+    loss = Squared(weight=lambda t: t > 0.75, target=lambda t: t - 0.875 + 1e-5)
+    assert_allclose(bayes_rule(BetaBinomial(2, 0, 0), loss)(1), 1e-5, rtol=1e-8)

@@ -1,0 +1,150 @@
+"""The reference says how finely `lib` looks at a black box. Hold it to that."""
+
+import numpy as np
+import pytest
+from numpy import inf, sqrt
+from numpy.testing import assert_allclose, assert_array_equal
+from problems import no_evidence, unit_normal
+from scipy import special, stats
+
+from lib import (
+    BetaBinomial,
+    Combined,
+    GammaPoisson,
+    Model,
+    NormalNormal,
+    Squared,
+    ZeroOne,
+    bayes_risk,
+    bayes_rule,
+    posterior_loss,
+    risk,
+)
+
+NORMAL = NormalNormal(1, 1, 0, 1)
+STARTS = np.random.default_rng(0).uniform(-3, 3, 12)
+
+
+def blip(start, width, height=1.0):
+    return lambda x: height * ((x > start) & (x < start + width))
+
+
+def between(start, width):
+    return special.ndtr(start + width) - special.ndtr(start)
+
+
+def size_of_decision(theta):
+    return 0 * theta
+
+
+@pytest.mark.parametrize(
+    ("model", "width"), [(NORMAL, 1 / 38), (Model(stats.norm(), unit_normal), 1 / 9)]
+)
+def test_a_risk_sees_a_blip_in_a_rule(model, width):
+    loss = Squared(target=size_of_decision)
+    found = [risk(model, loss, blip(40 + z, width), 40) for z in STARTS]
+    assert_allclose(found, between(STARTS, width), rtol=1e-8)
+
+
+def test_a_risk_sees_a_blip_far_in_either_tail():
+    for start in (-30.3, -11.9, 12.4, 33.1):
+        found = risk(NORMAL, ZeroOne(99), blip(70 + start, 0.3, 1e3), 70)
+        assert_allclose(found, between(-abs(start + 0.15) - 0.15, 0.3), rtol=1e-9)
+
+
+def test_an_expectation_sees_a_blip_in_a_weight():
+    model = NormalNormal(1, sqrt(2), 0, sqrt(2))
+    losses = [ZeroOne(1, weight=blip(z, 1 / 9)) for z in STARTS]
+    found = [posterior_loss(model, loss, 50, 0) for loss in losses]
+    assert_allclose(found, between(STARTS, 1 / 9), rtol=1e-8)
+
+
+@pytest.mark.parametrize("centre", [0, 3e4])
+@pytest.mark.parametrize("near", [-3, -0.4, -0.02, -2e-4, 2e-4, 0.02, 0.4, 3])
+def test_a_vague_prior_does_not_hide_a_blip_near_zero_or_its_mean(centre, near):
+    error, spread = 50, np.hypot(50, 1e7)
+    start, width = centre + error * near, error * abs(near) / 2
+    rule = blip(start, width, 1e12)
+    found = bayes_risk(NormalNormal(1, error, 3e4, 1e7), ZeroOne(1e11), rule)
+    middle = start + width / 2
+    assert_allclose(found, width * stats.norm.pdf(middle, 3e4, spread), rtol=1e-9)
+
+
+def test_a_bayes_risk_sees_a_blip_in_a_rule():
+    model = NormalNormal(1, 0.6, 0, 0.8)
+    found = [bayes_risk(model, ZeroOne(99), blip(z, 0.003, 1e3)) for z in STARTS[:5]]
+    assert_allclose(found, between(STARTS[:5], 0.003), rtol=1e-9)
+
+
+@pytest.mark.parametrize("paired", [False, True])
+@pytest.mark.parametrize("loss", [ZeroOne(0.5), lambda t, d: abs(t - d) > 0.5])
+def test_a_bayes_risk_sees_where_a_rule_brushes_the_posterior(loss, paired):
+    model, rule = NormalNormal(1, 1, 0, 1e6), 3.3e5
+    if paired:
+        loss, rule = Combined(loss), (rule, 1)
+    hit = 1 + paired - bayes_risk(model, loss, rule)
+    assert_allclose(hit, stats.norm.pdf(3.3e5, 0, 1e6), rtol=1e-3)
+
+
+def test_a_bayes_risk_sees_a_narrow_window_at_every_atom():
+    model, loss = Model(stats.binom(90, 0.5, loc=700), unit_normal), ZeroOne(1e-3)
+    found = bayes_risk(model, Combined(loss), lambda x: (x, 1))
+    assert_allclose(found, 1 + 2 * special.ndtr(-1e-3), rtol=1e-8)
+
+
+@pytest.mark.parametrize("best", [0, -1e-3, 1e-3, -1, 1, -1e3, 1e3])
+def test_a_search_tries_round_numbers(best):
+    def loss(theta, d):
+        return np.minimum(abs(d - best) / (abs(best) + 1e-9), 0.1)
+
+    assert bayes_rule(NormalNormal(1, 1, 3e9, 1), loss)(3e9) == best
+
+
+@pytest.mark.parametrize("best", [-4e9, -700, -3, 7, 60, 5e4, 1e15])
+def test_a_search_goes_far_beyond_the_posterior_on_both_sides(best):
+    def loss(theta, d):
+        return np.log1p((d / best - 1) ** 2)
+
+    assert_allclose(bayes_rule(BetaBinomial(5, 1, 1), loss)(2), best, rtol=1e-6)
+
+
+def test_a_search_tries_the_heaviest_atoms():
+    prior = np.r_[np.ones(150), 1.5, np.ones(149)]
+    values = stats.rv_discrete(values=(np.arange(300) / 7, prior / prior.sum()))
+    assert bayes_rule(Model(values, no_evidence), lambda t, d: t != d)(1) == 150 / 7
+
+
+@pytest.mark.parametrize("where", [1, 777, 89_999])
+@pytest.mark.parametrize("kind", ["named", "general"])
+def test_a_risk_sees_an_infinite_loss_at_any_count(kind, where):
+    n = 90_000
+    model = BetaBinomial(n, 1, 1)
+    if kind == "general":
+        model = Model(stats.uniform(), lambda t: stats.binom(n, t, loc=n))
+        where += n
+    for loss in (Squared(), lambda t, d: (t - d) ** 2):
+        assert risk(model, loss, lambda x: np.where(x == where, inf, 0), 0.5) == inf
+
+
+def test_the_bayes_rule_of_another_model_is_not_trusted():
+    rival = BetaBinomial(90_000, 1, 1)
+
+    def loss(theta, d):
+        return np.where(d == 1001 / 90_002, inf, 1)
+
+    rule = bayes_rule(rival, Squared())
+    assert risk(BetaBinomial(90_000, 2, 2), loss, rule, 0.5) == inf
+
+
+def test_a_long_risk_sees_an_infinite_loss_at_either_end():
+    model = Model(stats.uniform(), lambda t: stats.binom(10**6, t, loc=5))
+    for end in (5, 10**6 + 5):
+        rule = blip(end - 1, 2, 1e200)
+        assert_array_equal(risk(model, Squared(), rule, [0.3, 0.6]), inf)
+
+
+def test_a_poisson_sum_follows_terms_that_outlast_the_probabilities():
+    # The predictive is 2**-(x + 1), and each term is 0.9**x / 2.
+    loss = Squared(target=size_of_decision)
+    found = bayes_risk(GammaPoisson(1, 1, 1), loss, lambda x: 1.8 ** (x / 2))
+    assert_allclose(found, 5, rtol=1e-11)
