@@ -7,6 +7,7 @@ import numpy as np
 from scipy import stats
 
 from lib.arguments import Array, refuse
+from lib.quadrature import FAINT
 
 _TAILS = np.array([1e-9, 1e-6, 1e-4, 1e-3, 0.01])
 _LEVELS = np.r_[_TAILS, np.linspace(0.02, 0.98, 33), 1 - _TAILS]
@@ -30,6 +31,7 @@ class Adapter:
             self.discrete = isinstance(family, stats.rv_discrete)
         else:
             refuse(name, distribution, "a SciPy distribution such as stats.beta(2, 3)")
+        self._laplace = isinstance(family, type(stats.laplace))
         # rv_discrete(values=...) lists its atoms, which need not be whole numbers.
         self.atoms: Array | None = None
         if hasattr(family, "xk"):
@@ -57,8 +59,13 @@ class Adapter:
             at = np.minimum(self.atoms.searchsorted(t), self.atoms.size - 1)
             return np.where(self.atoms[at] == t, self._log_masses[at], -np.inf)
         if not self.discrete:
-            return np.asarray(np.fmax(self._inner.logpdf(t), -np.inf))
-        values = self._inner.logpmf(t) if self._newer else self._frozen_log_pmf(t)
+            values = self._inner.logpdf(t)
+            if self._laplace and (values < FAINT).any():  # SciPy's is log(pdf).
+                centre = self._inner.median()
+                top = self._inner.logpdf(centre)
+                values = top - 2 * np.exp(top) * abs(t - centre)
+        else:
+            values = self._inner.logpmf(t) if self._newer else self._frozen_log_pmf(t)
         return np.asarray(np.fmax(values, -np.inf))
 
     def _frozen_log_pmf(self, t: Array) -> Any:

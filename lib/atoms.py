@@ -5,23 +5,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lib import search
-from lib.arguments import Array, Index, NoAnswerError, RowFunction, product
+from lib.arguments import Array, Index, Mask, RowFunction, product
 from lib.distributions import LEVELS, TIE, Distribution, Transform, reach
-from lib.quadrature import require_converged
-from lib.tails import series_sum
+
+
+def _overflowed(factors: Array, log_terms: Array) -> Mask:
+    """Tell which infinite `factors` only follow huge ones whose terms died out."""
+    finite = np.where(np.isfinite(factors), log_terms, -np.inf)
+    huge = np.isfinite(factors) & (abs(factors) > 1e250)
+    last = np.where(huge, finite, -np.inf).max(axis=-1, keepdims=True)
+    dead = huge.any(axis=-1, keepdims=True) & (
+        last < finite.max(-1, keepdims=True) - 28
+    )
+    return np.asarray(np.isinf(factors) & dead)
 
 
 @dataclass(frozen=True)
 class Atoms(Distribution):
-    """Distributions on the same `values`, with a line of `log_mass` for each.
-
-    If `endless`, the values are the first 2**k of a sequence with a heavy tail,
-    and expectations add the rest by extrapolation.
-    """
+    """Distributions on the same `values`, with a line of `log_mass` for each."""
 
     values: Array
     log_mass: Array
-    endless: bool = False
 
     @classmethod
     def point(cls, value: float, count: int) -> "Atoms":
@@ -48,62 +52,49 @@ class Atoms(Distribution):
     def seen_through(self, weight: Transform, target: Transform) -> "Atoms":
         log_mass = self.log_mass
         if weight:
-            weighted = log_mass + np.log(weight(self.values))
-            log_mass = np.where(log_mass == -np.inf, log_mass, weighted)
+            weights = weight(self.values)
+            log_mass = np.where(
+                log_mass == -np.inf, log_mass, log_mass + np.log(weights)
+            )
+            log_mass[_overflowed(weights, log_mass)] = -np.inf
         values = target(self.values) if target else self.values
-        return Atoms(values, log_mass, self.endless)
+        return replace(self, values=values, log_mass=log_mass)
 
     def expect(self, f: RowFunction, kinks: Array | None = None) -> Array:
         row, column = np.nonzero(self.log_mass != -np.inf)
-        values = f(self.values[column], row)
-        log_mass = self.log_mass[row, column]
-        # An infinite value counts however small its probability, unless it is the
-        # overflow of values whose terms had already died out.
-        terms = np.where(np.isinf(values), values, product(values, np.exp(log_mass)))
-        if np.isinf(terms).any():
-            finite = np.where(np.isfinite(values), abs(terms), 0)
-            huge = np.isfinite(values) & (abs(values) > 1e250)
-            for line in np.unique(row[np.atleast_2d(huge).any(axis=0)]):
-                own = row == line
-                if (finite * huge)[..., own].max() < 1e-12 * finite[..., own].max():
-                    terms[np.isinf(terms) & own] = 0
-        table = np.zeros((*values.shape[:-1], *self.log_mass.shape))
-        table[..., row, column] = terms
-        if not self.endless:
-            return np.asarray(table.sum(axis=-1))
-        starts = 2 ** np.arange(self.values.size.bit_length() - 1)
-        blocks = np.add.reduceat(table, starts, axis=-1)
-        rest, error = series_sum(blocks.reshape(-1, starts.size), noise=1e-3)
-        require_converged(error, abs(rest) + abs(table).sum(axis=-1).ravel())
-        return np.asarray(table[..., 0] + rest.reshape(table.shape[:-1]))
+        found = f(self.values[column], row)
+        values = np.zeros((*found.shape[:-1], *self.log_mass.shape))
+        values[..., row, column] = found
+        terms = product(values, np.exp(self.log_mass))
+        if (infinite := np.isinf(values)).any():  # They count, however improbable.
+            terms[infinite] = values[infinite]
+            terms[_overflowed(values, np.log(abs(values)) + self.log_mass)] = 0
+        return self._total(terms)
+
+    def _total(self, terms: Array) -> Array:
+        return np.asarray(terms.sum(axis=-1))
 
     def density(self, t: Array) -> Array:
         return np.asarray(np.vecdot(np.exp(self.log_mass), self.values == t[:, None]))
 
+    def _unlisted(self) -> tuple[Array, Array]:
+        """Return the log-mass that lies below all the values, and above them."""
+        nothing = np.full((len(self), 1), -np.inf)
+        return nothing, nothing
+
     def _sorted(self) -> tuple[Array, Array, Array, Array]:
         """Return sorted values, and the log-mass at, before and after each."""
         order = np.argsort(self.values, kind="stable")
-        at = self.log_mass[:, order]
-        nothing = np.full((len(self), 1), -np.inf)
-        unseen = nothing
-        if self.endless:
-            beyond = self.mass() - np.exp(at).sum(axis=1)
-            unseen = np.log(np.maximum(beyond, 0))[:, None]
-        rising = self.values[-1] >= self.values[-2:][0]
-        before = np.hstack([nothing if rising else unseen, at[:, :-1]])
-        after = np.hstack([unseen if rising else nothing, at[:, :0:-1]])
-        before, after = np.logaddexp.accumulate([before, after], axis=2)
+        at, (below, above) = self.log_mass[:, order], self._unlisted()
+        sides = [np.hstack([below, at[:, :-1]]), np.hstack([above, at[:, :0:-1]])]
+        before, after = np.logaddexp.accumulate(sides, axis=2)
         return self.values[order], at, before, after[:, ::-1]
 
     def quantile(self, below: Array, above: Array) -> Array:
         values, at, before, after = self._sorted()
         enough = np.logaddexp(before, at) + np.log(above)[:, None] + TIE
         reached = (enough >= after + np.log(below)[:, None]) & (at > -np.inf)
-        if not reached.any(axis=1).all():
-            raise NoAnswerError(
-                "convergence is not established: a quantile lies too far out"
-            )
-        return np.asarray(values[reached.argmax(axis=1)])
+        return np.where(reached.any(axis=1), values[reached.argmax(axis=1)], np.nan)
 
     def window(self, eps: float) -> Array:
         values, at, before, after = self._sorted()
@@ -122,7 +113,9 @@ class Atoms(Distribution):
         reached = np.exp(np.logaddexp(before, at))
         columns = [np.searchsorted(line, LEVELS * line[-1]) for line in reached]
         atoms = np.where(possible, self.values[heaviest], np.nan)
-        return search.distinct(np.hstack([atoms, values[np.array(columns)]]))
+        marks = search.distinct(np.hstack([atoms, values[np.array(columns)]]))
+        # A loss with a tolerance may be least between two atoms.
+        return search.distinct(np.hstack([marks, marks[:, :-1] + np.diff(marks) / 2]))
 
     def poles(self) -> Array:
         values = np.where(self.log_mass == np.inf, self.values, np.nan)

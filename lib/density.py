@@ -211,6 +211,11 @@ class Density(Distribution):
         values = np.hstack([self._outline[0], at_edges, self.poles()])
         return np.where(np.isfinite(values), values, np.nan)
 
+    def _flats(self) -> Array:
+        """Return a table of the values on which a target rests: its atoms."""
+        seen = self._outline[0]
+        return search.distinct(np.where(np.diff(seen) == 0, seen[:, 1:], np.nan))
+
     def landmarks(self) -> Array:
         return search.distinct(np.transpose([self._roughly(q) for q in LEVELS]))
 
@@ -229,11 +234,17 @@ class Density(Distribution):
             ratio = np.log(np.maximum(mass / tail[row], 1e-9))
             return np.where(upper[row], -ratio, ratio)
 
-        left, right = (self._roughly(odds / (odds + factor)) for factor in (2, 0.5))
+        guesses = [self._roughly(odds / (odds + factor)) for factor in (2, 0.5)]
         low, high = search.extremes(self._all_values()).T
         with provisional():
-            left = np.where(excess(left, rows) < 0, left, low)
-            right = np.where(excess(right, rows) >= 0, right, high)
+            enough = [excess(guess, rows) >= 0 for guess in guesses]
+            left = np.where(enough[0], low, guesses[0])
+            right = np.where(enough[1], guesses[1], high)
+            # Bisection would take hundreds of steps to close in on an atom at 0.
+            if self.target and self._flats().size:
+                for guess, reached in zip(guesses, enough, strict=True):
+                    hit = reached & (excess(np.nextafter(guess, -np.inf), rows) < 0)
+                    left, right = np.where(hit, guess, [left, right])
             found = search.root(excess, left, right, close=TIE / 20)
         if self.target:
             return self._settled(found, right - left)
@@ -318,9 +329,8 @@ class Density(Distribution):
             if not self.target:
                 return search.lowest(missed, candidates)[0]
             # No density shows the atom where a target is flat, or a spike at an end.
-            seen, poles = self._outline[0], self.poles()
-            atoms = search.distinct(np.where(np.diff(seen) == 0, seen[:, 1:], np.nan))
-            atoms = np.c_[atoms, np.where(np.isinf(poles), np.nan, poles)]
+            poles = self.poles()
+            atoms = np.c_[self._flats(), np.where(np.isinf(poles), np.nan, poles)]
             best = search.lowest(missed, np.c_[candidates, atoms + eps, atoms - eps])[0]
             covered = abs(values - best[:, None]) <= reach(best, eps)[:, None]
             centred = search.extremes(np.where(covered, values, np.nan)).mean(axis=1)

@@ -8,19 +8,12 @@ import numpy as np
 
 from lib import search
 from lib.adapter import Adapter
-from lib.arguments import (
-    Array,
-    Index,
-    pieces,
-    quiet,
-    refuse,
-    within,
-)
+from lib.arguments import Array, Index, NoAnswerError, pieces, quiet, refuse, within
 from lib.atoms import Atoms
 from lib.density import Density
-from lib.lattice import lattices, sum_costly_terms
+from lib.lattice import FEW_ATOMS, lattices, sum_costly_terms
 from lib.models import BaseModel, Batches, Summand
-from lib.quadrature import provisional, require_all_mass
+from lib.quadrature import FAINT, UNDERFLOW, is_final, provisional, require_all_mass
 from lib.rules import Rule
 from lib.sampling import Sampling
 
@@ -52,8 +45,9 @@ class Model(BaseModel):
     none of those points, or a tail that changes its behaviour more than 1e30
     widths away (1e4 for a heavy-tailed x that measures θ with a fixed error).
 
-    A discrete posterior spread over more than 30,000,000 values is refused, unless
-    its tail follows one power law from the 65,536th value on.
+    A discrete distribution that is spread over more than 30,000,000 values is listed
+    for its first 12,288, sampled out to 5e10, and extrapolated from there. An answer
+    that depends on a jump or a single value past that list is refused.
 
     A Bayes risk over more than about 4,000 counts adds the first and last 1,024
     one by one, and takes the terms between to be piecewise smooth in x. A risk over
@@ -113,11 +107,23 @@ class Model(BaseModel):
     # Posteriors
 
     @cached_property
+    def _atoms(self) -> Array | None:
+        """Return all the values of a discrete θ, if they are listed or are few."""
+        prior = self._prior
+        if (
+            prior.atoms is None
+            and prior.discrete
+            and prior.high - prior.low < FEW_ATOMS
+        ):
+            return np.arange(float(prior.low), float(prior.high) + 0.5)
+        return prior.atoms
+
+    @cached_property
     def _grid(self) -> Array:
         """Return the values of θ at which every search for a posterior begins."""
         prior, bulk = self._prior, self._bulk
-        if prior.atoms is not None:
-            return prior.atoms
+        if self._atoms is not None:
+            return self._atoms
         low, middle, high = np.quantile(bulk, [0.1, 0.5, 0.9])
         spread = max((high - low) / 4, np.ptp(bulk) * 1e-12, prior.discrete)
         steps = spread * _OCTAVES
@@ -142,11 +148,13 @@ class Model(BaseModel):
             likelihoods = self._log_likelihood(theta, x[rows, None])
             return self._prior.log_density(theta) + likelihoods
 
-        grid, listed = self._grid, self._prior.atoms is not None
+        grid, listed = self._grid, self._atoms is not None
         if not listed:  # The likelihood may be 0 except near θ = x.
             near = self._bulk[0] + np.round(x[:: 1 + x.size // 256] - self._bulk[0])
-            grid = np.union1d(grid, np.clip(near, grid[0], grid[-1]))
-        return lattices(log_joint, x.size, grid, listed=listed)
+            grid = np.union1d(grid, np.clip([near - 1, near], grid[0], grid[-1]))
+        # A weight may have a pole at an end, however improbable that is.
+        ends = tuple(filter(np.isfinite, (self._sampling.low, self._sampling.high)))
+        return lattices(log_joint, x.size, grid, listed=listed, ends=ends)
 
     def _joint_density(self, x: Array) -> Density:
         prior, grid = self._prior, self._grid
@@ -186,6 +194,20 @@ class Model(BaseModel):
         result[column] = theta
         return result
 
+    def _require_no_underflow(self, theta: Array, x: float) -> None:
+        """Refuse if SciPy's log(density) falls to −inf among a posterior's points."""
+        given = self._sampling.given(theta)
+        likelihood = given.log_density(np.full(theta.size, x))
+        factors = np.array([self._prior.log_density(theta), likelihood])
+        joint = factors.sum(axis=0)
+        faint = (factors > UNDERFLOW) & (factors < FAINT) & (joint > joint.max() - 30)
+        lost = (factors == -np.inf) & (given.low <= x) & (x <= given.high)
+        if (faint[:, 1:] & lost[:, :-1] | faint[:, :-1] & lost[:, 1:]).any():
+            raise NoAnswerError(
+                f"convergence is not established: at x = {x:g} the posterior lies "
+                "where SciPy's log-density of the prior or of sampling underflows"
+            )
+
     def posteriors(self, x: Array) -> Batches:
         def require_possible(log_mass: Array, observed: Array) -> None:
             if not (possible := log_mass > -np.inf).all():
@@ -195,12 +217,18 @@ class Model(BaseModel):
             for rows, joint in self._joint_atoms(x):
                 posterior, log_mass = joint.normalised()
                 require_possible(log_mass, x[rows])
+                for row in rows[(log_mass < FAINT) & is_final()]:
+                    self._require_no_underflow(joint.values, x[row])
                 yield rows, posterior
             return
         for some in pieces(x.size, 256):
             batch = self._joint_density(x[some])
-            if np.isinf(batch.log_pdf(batch.typical(), batch.labels)).any():
+            heights = batch.log_pdf(batch.typical(), batch.labels)
+            if np.isinf(heights).any():
                 require_possible(batch.log_constant(), x[some])
+            for row in np.flatnonzero((heights < FAINT) & is_final()):
+                edges = batch.mesh.edges[row]
+                self._require_no_underflow(edges[edges == edges], x[some][row])
             yield some, batch
 
     # The predictive distribution

@@ -1,69 +1,86 @@
 """Find where a distribution on evenly spaced values has its mass, and sum over it."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
-from lib.arguments import Array, Index, NoAnswerError, pieces
+from lib.arguments import Array, Index, pieces
 from lib.atoms import Atoms
 from lib.counts import MOST_DECISIONS
-from lib.quadrature import UNDERFLOW, Integral, Mesh
+from lib.endless import Endless
+from lib.quadrature import FAINT, UNDERFLOW, Integral, Mesh, provisional
 
 _TABLE = 2**18  # entries in one batch of atoms
-_HEAVY = 2**16  # atoms kept of a tail that never becomes negligible
+FEW_ATOMS = 2**12  # so few that a search among them would save nothing
 _EXACT = 1024  # terms added one by one at each end of a long sum
 _STENCIL = np.arange(-2.0, 4.0)
 _STEPS = np.array([-16, -4, -1, 0, 1, 4, 16])
 
 
 def lattices(
-    log_mass: Callable[[Array, Index], Array], count: int, grid: Array, *, listed: bool
+    log_mass: Callable[..., Array],
+    count: int,
+    grid: Array,
+    *,
+    listed: bool,
+    ends: tuple[float, ...] = (),
 ) -> Iterator[tuple[Index, Atoms]]:
     """Yield batches of atoms for `count` distributions, each with its rows.
 
-    `log_mass` gives a table, with a line for each row. If `listed`, `grid` holds
-    every value. If not, it samples a lattice of spacing 1 from end to end.
+    `log_mass(values, rows)` gives a line for each row. If `listed`, `grid` holds
+    every value. If not, it samples a lattice of spacing 1 from end to end, and
+    values too improbable for a float are left out, unless they are among `ends`.
     """
     batches = pieces(count, max(1, _TABLE // grid.size))
     pending = [(np.arange(count)[some], grid) for some in batches]
     while pending:
         rows, points = pending.pop()
         table = log_mass(points, rows)
-        if listed or points[-1] - points[0] < points.size:
+        if listed:
             yield rows, Atoms(points, table)
             continue
+        if (finer := _around_rival_peaks(points, table)).size > points.size:
+            pending.append((rows, finer))
+            continue
         alive = table > table.max(axis=1, keepdims=True) + UNDERFLOW
-        kept = np.flatnonzero(alive.any(axis=0) | (points == points[0]) * ~alive.any())
+        kept = np.flatnonzero(alive.any(axis=0)) if alive.any() else [0]
         inside = points[max(kept[0] - 1, 0) : kept[-1] + 2]
         low, high = inside[0], inside[-1]
-        if (high - low + 1) * rows.size <= _TABLE:
-            pending.append((rows, np.arange(low, high + 0.5)))
-        elif high - low < (points[-1] - points[0]) / 2:
+        fits = (high - low + 1) * rows.size <= _TABLE
+        if not fits and high - low < (points[-1] - points[0]) / 2:
             finer = low + np.round(np.linspace(0, high - low, 65))
             pending.append((rows, np.union1d(inside, finer)))
-        elif rows.size > 1:
+        elif not fits and rows.size > 1:
             pending += [(half, points) for half in np.array_split(rows, 2)]
         elif high - low <= MOST_DECISIONS:
-            pending.append((rows, np.arange(low, high + 0.5)))
+            below = [end for end in ends if end < low - 0.5]
+            above = [end for end in ends if end > high + 0.5]
+            values = np.r_[below, np.arange(low, high + 0.5), above]
+            yield rows, Atoms(values, log_mass(values, rows))
         else:
-            values = low + np.arange(_HEAVY)
-            start = log_mass(values, rows)
-            if not _is_power_law(start[0], points - low + 1, table[0]):
-                raise NoAnswerError(
-                    "convergence is not established: a discrete distribution is spread "
-                    f"over more than {MOST_DECISIONS:,} values, and not as a power law"
-                )
-            yield rows, Atoms(values, start, endless=True)
+            yield rows, Endless.starting(low, partial(log_mass, rows=rows), points)
 
 
-def _is_power_law(start: Array, ranks: Array, sampled: Array) -> bool:
-    """Tell whether log-masses `sampled` at `ranks` go on as those at the `start` do."""
-    power = (start[-1] - start[start.size // 2 - 1]) / np.log(2)
-    far, floor = ranks > start.size, start.max() - 700
-    line = start[-1] + power * np.log(ranks[far] / start.size)
-    excess = np.maximum(sampled[far], floor) - np.maximum(line, floor)
-    # A tail as steep as this adds nothing, so it is free to fall faster still.
-    return bool(power < -1 and excess.max() < 1 and (power < -6 or excess.min() > -1))
+def _around_rival_peaks(points: Array, table: Array) -> Array:
+    """Add points near the peaks of any row with several: the lower may hide the top."""
+    padded = np.pad(table, ((0, 0), (1, 1)), constant_values=-np.inf)
+    peaks = (table - 1e-9 * abs(table) > padded[:, :-2]) & (table >= padded[:, 2:])
+    at = np.flatnonzero(peaks[peaks.sum(axis=1) > 1].any(axis=0))
+    if not at.size or points.size > FEW_ATOMS:
+        return points
+    left, right = points.take([at - 1, at + 1], mode="clip")
+    steps = np.round(np.linspace(0, right - left, 17))
+    return np.union1d(
+        points, (left + steps)[(steps > 0) & (left + steps < right - 0.5)]
+    )
+
+
+def _last_alive(log_pmf: Callable[[Array], Array], marks: Array, high: float) -> float:
+    """Return a count past which probabilities underflow, or else `high`."""
+    probes = marks[-1] + (np.ptp(marks) + _EXACT) * 4.0 ** np.arange(6)
+    dead = (x for x in probes[probes < high] if log_pmf(np.array([x])) < UNDERFLOW)
+    return next(dead, high)
 
 
 def sum_costly_terms(
@@ -85,13 +102,21 @@ def sum_costly_terms(
         """Return a line for each of f's, with one for the pmf after the first."""
         new = np.array(sorted(set(x.tolist()) - known.keys()))
         mass = np.exp(log_pmf(new))
-        values = np.insert(f(new[mass > 0]), 1, 1.0, axis=0)
+        firm = mass > np.exp(FAINT)
+        faint = (mass > 0) & ~firm
+        values = f(new[firm])
         table = np.zeros((len(values), new.size))
-        table[:, mass > 0] = values * mass[mass > 0]
+        table[:, firm] = values
+        with provisional():  # So improbable a term need not be accurate.
+            table[:, faint] = f(new[faint])
+        table = np.insert(table, 1, 1.0, axis=0) * mass
         known.update(zip(new.tolist(), table.T, strict=True))
         columns = [known[value] for value in x.tolist()]
         return np.reshape(columns, (-1, len(table))).T
 
+    # Far beyond a light tail, posteriors are costly or cannot be found at all.
+    with provisional():
+        high = _last_alive(log_pmf, marks, high)
     if high - low <= 4 * _EXACT:
         sums = terms(np.arange(low, high + 0.5)).sum(axis=1)
     else:

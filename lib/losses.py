@@ -55,6 +55,12 @@ class Loss(ABC):
         values = self.value(truth.ravel(), np.array([p.ravel() for p in decision]))
         return values.reshape(truth.shape)[()]
 
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
     def unpack(self, name: str, decision: Any) -> list[Any]:
         """Split a reader's decision into its parts."""
         return [decision]
@@ -79,9 +85,13 @@ class Loss(ABC):
     def decide(self, posterior: Distribution) -> Array:
         """Return each row's Bayes decision."""
 
+    def least(self, posterior: Distribution) -> Array:
+        """Return the posterior loss of each row's Bayes decision."""
+        return self.expected(posterior, self.decide(posterior))
+
     def regret(self, posterior: Distribution, decisions: Array) -> Array:
         """Return two lines: the posterior loss above the least, and the least."""
-        least = self.expected(posterior, self.decide(posterior))
+        least = self.least(posterior)
         excess = self.expected(posterior, decisions) - least
         return np.array([np.maximum(excess, 0), least])
 
@@ -165,6 +175,19 @@ class ErrorLoss(Loss):
     def decide(self, posterior: Distribution) -> Array:
         return self._solve(self._view(posterior))[None]
 
+    def least(self, posterior: Distribution) -> Array:
+        view = self._view(posterior)
+        return self._expected(view, self._solve_where_it_matters(view))
+
+    def _solve_where_it_matters(self, view: Distribution) -> Array:
+        """Solve, but where next to no weight is left, let any decision do."""
+        if self.weight is None or not (idle := self._mass(view) < 1e-290).any():
+            return self._solve(view)
+        best = np.zeros(len(view))
+        if (rows := np.flatnonzero(~idle)).size:
+            best[rows] = self._solve(view.take(rows))
+        return best
+
     def _solve(self, view: Distribution) -> Array:
         if view.closed_form:
             return self._best(view)
@@ -215,8 +238,8 @@ class Squared(ErrorLoss):
 
     A weight may be infinite at an end of θ's range; times an error of 0 it counts
     as 0. If its posterior mean is infinite too, the Bayes rule is the one decision
-    that costs nothing at that end. A weighted loss above 1e300 counts as infinite,
-    unless its probability is below 1e-300.
+    that costs nothing at that end. A weighted loss that passes 1e300 within reach
+    of a sum or an integral counts as infinite.
 
     Examples
     --------
@@ -251,7 +274,7 @@ class Squared(ErrorLoss):
     def regret(self, posterior: Distribution, decisions: Array) -> Array:
         # Lee's Theorem 3: a difference of two losses would lose a small regret.
         view = self._view(posterior)
-        best = self._solve(view)
+        best = self._solve_where_it_matters(view)
         gap = abs(decisions[0] - best)
         gap[gap <= 2 * np.spacing(abs(best))] = 0
         return np.array([product(self._mass(view), gap**2), view.squared_error(best)])
@@ -498,10 +521,17 @@ class Combined(Loss):
 
     def decide(self, posterior: Distribution) -> Array:
         best = self.loss.decide(posterior)
-        gamma = self.loss.expected(posterior, best)
-        if (gamma < 0).any():
-            refuse("the loss inside Combined", gamma.min(), "at least 0 on average")
-        return np.array([best[0], gamma])
+        return np.array([best[0], self._gamma(self.loss.expected(posterior, best))])
+
+    def least(self, posterior: Distribution) -> Array:
+        gamma = self._gamma(self.loss.least(posterior))
+        return self._combine(gamma, gamma)
+
+    @staticmethod
+    def _gamma(least: Array) -> Array:
+        if (least < 0).any():
+            refuse("the loss inside Combined", least.min(), "at least 0 on average")
+        return least
 
 
 def as_loss(loss: LossLike) -> Loss:

@@ -95,7 +95,7 @@ class BaseModel(ABC):
         A loss that jumps may be low only there, over a range of x too narrow for
         an integral to notice.
         """
-        if not rule.loss.may_jump or rule.is_bayes:
+        if not rule.loss.may_jump or rule.is_best:
             return None
 
         def miss(x: Array, row: Index) -> Array:

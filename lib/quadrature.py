@@ -22,6 +22,7 @@ from lib.tails import RUNGS, end_integral
 TOLERANCE = 1e-10  # asked of each panel, relative to the whole integral
 REFUSAL = 1e-7  # an estimated error above this is not returned
 UNDERFLOW = -760.0  # the log of a probability that no float can hold
+FAINT = -600.0  # a log-density near enough to that for log(pdf) to fail close by
 _NEGLIGIBLE = 1e-12
 _TINY = 1e-312
 _MOST_PANELS = 2**16
@@ -55,9 +56,14 @@ def provisional() -> Iterator[None]:
         _provisional.reset(token)
 
 
+def is_final() -> bool:
+    """Tell whether a result goes to the reader as it is, and so must be checked."""
+    return not _provisional.get()
+
+
 def require_converged(error: Array, size: Array) -> None:
     """Refuse unless each `error` is small beside its `size`."""
-    if not _provisional.get() and (error > REFUSAL * size + 1e4 * _TINY).any():
+    if is_final() and (error > REFUSAL * size + 1e4 * _TINY).any():
         raise NoAnswerError(
             "convergence is not established: an expectation could not be found to "
             "7 digits. It may diverge, have a pole or too many jumps, or vary on a "
@@ -181,7 +187,7 @@ class Integral:
         self._count = len(mesh.ends)
         self.rounds: list[Panels] = []  # They close in on each jump and peak.
         # Integrands that are integrals themselves are noisy, and costly too.
-        nested = _provisional.get() or noise > 1e-12
+        nested = not is_final() or noise > 1e-12
         with provisional():
             panels, open_ends = self._scan(cuts, parts)
             self._refine(panels, _MOST_PANELS // 128 if nested else _MOST_PANELS)

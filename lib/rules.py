@@ -24,12 +24,14 @@ class Rule:
     If it `is_bayes` for the model at hand, it is costly to ask, and holds no
     surprises at an improbable x. If x is `continuous`, the rule may be NaN at a
     single point or far in a tail, so the integral decides whether that matters.
+    It `is_best` if it is the Bayes rule for this very loss.
     """
 
     function: RuleLike
     loss: Loss
     is_bayes: bool = False
     continuous: bool = False
+    is_best: bool = False
 
     @property
     def fineness(self) -> int:

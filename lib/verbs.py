@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,10 @@ def _checked(model: BaseModel, loss: LossLike) -> Loss:
 
 def _to_average(model: BaseModel, loss: LossLike, rule: RuleLike) -> Rule:
     """Return the rule, ready to be averaged over x."""
-    is_bayes = isinstance(rule, BayesRule) and rule.model == model
-    return Rule(rule, _checked(model, loss), is_bayes, model.continuous)
+    scored = _checked(model, loss)
+    if isinstance(rule, BayesRule) and rule.model == model:
+        return Rule(rule, scored, True, model.continuous, rule.loss == scored)
+    return Rule(rule, scored, False, model.continuous)
 
 
 def _defined(result: Array) -> Any:
@@ -35,6 +38,23 @@ def _defined(result: Array) -> Any:
     return result[()]
 
 
+def _by_posterior(
+    model: BaseModel,
+    loss: Loss,
+    ask: Callable[..., Array],
+    lines: int,
+    x: Array,
+    *tables: Array,
+) -> Array:
+    """Ask the posterior of each x, a batch at a time, with its column of each table."""
+    result = np.empty((lines, x.size))
+    for some in pieces(x.size, loss.batch):
+        for rows, posterior in model.posteriors(x[some]):
+            columns = (table[:, some][:, rows] for table in tables)
+            result[:, some][:, rows] = ask(posterior, *columns)
+    return result
+
+
 def _given_x(
     model: BaseModel,
     rule: Rule,
@@ -42,14 +62,18 @@ def _given_x(
     ask: Callable[[Distribution, Array], Array],
     lines: int = 1,
 ) -> Array:
-    """Ask the posterior of each x about the rule's decision, a batch at a time."""
-    decisions, result = rule(x), np.empty((lines, x.size))
-    for some in pieces(x.size, rule.loss.batch):
-        for rows, posterior in model.posteriors(x[some]):
-            result[:, some][:, rows] = ask(posterior, decisions[:, some][:, rows])
+    """Ask the posterior of each x about the rule's decision."""
+    decisions = rule(x)
+    result = _by_posterior(model, rule.loss, ask, lines, x, decisions)
     if rule.continuous:
         result[:, np.isnan(decisions).any(axis=0)] = np.nan
     return result
+
+
+def _least_risk(model: BaseModel, best: Rule) -> float:
+    """Return the Bayes risk of the Bayes rule, building each posterior only once."""
+    least = partial(_by_posterior, model, best.loss, best.loss.least, 1)
+    return float(_defined(model.over_x(least, best, floor=0)[0]))
 
 
 @dataclass(frozen=True)
@@ -60,11 +84,8 @@ class BayesRule:
     loss: Loss
 
     def _solve(self, x: Array) -> Array:
-        decisions = np.empty((self.loss.parts, x.size))
-        for some in pieces(x.size, self.loss.batch):
-            for rows, posterior in self.model.posteriors(x[some]):
-                decisions[:, some][:, rows] = self.loss.decide(posterior)
-        return decisions
+        loss = self.loss
+        return _by_posterior(self.model, loss, loss.decide, loss.parts, x)
 
     @quiet
     def __call__(self, x: ArrayLike) -> Any:
@@ -206,6 +227,9 @@ def bayes_risk(model: BaseModel, loss: LossLike, rule: RuleLike) -> float:
     A `BetaBinomial` or a `GammaPoisson` is summed over every probable x, in bounded
     memory. One that would need more than 1,000,000,000 terms is refused.
 
+    When x is continuous, a posterior loss that shows only over a thousandth of its
+    standard deviation could be missed, as at the step of a target when n is 1e8.
+
     Examples
     --------
     >>> model = BetaBinomial(n=10, alpha=1, beta=1)
@@ -213,6 +237,8 @@ def bayes_risk(model: BaseModel, loss: LossLike, rule: RuleLike) -> float:
     0.016667
     """
     decide = _to_average(model, loss, rule)
+    if decide.is_best:
+        return _least_risk(model, decide)
     (result,) = model.over_x(
         lambda x: _given_x(model, decide, x, decide.loss.expected), decide, floor=0
     )
@@ -241,11 +267,14 @@ def regret(model: BaseModel, loss: LossLike, rule: RuleLike) -> float:
     0.002000
     """
     decide = _to_average(model, loss, rule)
-    excess, least = model.over_x(
-        lambda x: _given_x(model, decide, x, decide.loss.regret, lines=2),
-        decide,
-        decide.loss.regret_floor,
-    )
+    if decide.is_best:
+        excess, least = np.array([0, _least_risk(model, decide)])
+    else:
+        excess, least = model.over_x(
+            lambda x: _given_x(model, decide, x, decide.loss.regret, lines=2),
+            decide,
+            decide.loss.regret_floor,
+        )
     if np.isinf(least):
         raise NoAnswerError("regret is undefined: every Bayes risk is infinite")
     return float(_defined(excess))

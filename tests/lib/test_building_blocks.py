@@ -8,6 +8,7 @@ from scipy import special
 
 from lib import search
 from lib.atoms import Atoms
+from lib.endless import Endless
 from lib.quadrature import Integral, Mesh, require_all_mass, require_converged
 from lib.tails import RUNGS, end_integral, series_sum
 
@@ -274,7 +275,7 @@ def test_a_floor_forgives_noise_in_a_difference_and_in_nothing_else():
         (lambda t, row: noisy_first(t, row)[::-1], 1e-6),
     ):
         with pytest.raises(ValueError, match="not established"):
-            normal_means(f, floor=floor)
+            normal_means(f, floor=floor, noise=1e-9)
 
 
 def test_an_error_above_seven_digits_is_refused():
@@ -302,8 +303,8 @@ def test_overflow_counts_only_where_there_is_probability():
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_quantile_counts_the_tail_beyond_the_last_atom_kept(sign):
-    ranks = np.arange(1.0, 2**16 + 1)
-    atoms = Atoms(sign * ranks, -1.5 * np.log(ranks[None]), endless=True)
+    atoms = Endless.starting(1, lambda t: -1.5 * np.log(t[None]), 2.0 ** np.arange(53))
+    atoms = atoms.seen_through(None, lambda t: sign * t)
     found = atoms.quantile(*np.array([[99.0], [1.0]])[::sign])
     tails = special.zeta(1.5, sign * found + np.arange(2)) / special.zeta(1.5)
     assert tails[0] > 0.01 > tails[1]

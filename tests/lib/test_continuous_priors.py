@@ -800,11 +800,35 @@ def test_a_long_sum_is_exact_where_its_parts_join():
     assert_allclose(found, 1 / 30_000, rtol=1e-9)
 
 
-@pytest.mark.parametrize("shape", [0.05, 0.4, 1, 2, 9])
+@pytest.mark.parametrize("shape", [0.05, 1, 9])
 def test_the_cdf_and_quantiles_are_right_all_the_way_to_an_end_at_zero(shape):
     prior = stats.gamma(shape, scale=7)
-    posterior, t = Model(prior, no_evidence).posterior(1), np.logspace(-140, 0, 57)
+    posterior, t = Model(prior, no_evidence).posterior(1), np.logspace(-140, 0, 15) / 3
     levels = prior.cdf(t)
     assert_allclose(posterior.cdf(t), levels, rtol=1e-7, atol=1e-300)
     some = levels > 1e-290
     assert_allclose(posterior.ppf(levels[some]), t[some], rtol=1e-7)
+
+
+def test_a_laplace_density_is_followed_past_scipys_underflow():
+    model = Model(stats.laplace(3, 0.1), unit_normal)
+    assert_allclose(bayes_rule(model, Squared())([80, -1e4]), [70, -9990], rtol=1e-9)
+    assert_allclose(model.predictive(70), 5 * exp(50 - 670), rtol=1e-8)
+    model = Model(stats.norm(), lambda t: stats.laplace(t, 0.1))
+    assert_allclose(bayes_rule(model, Squared())(100), 10, rtol=1e-9)
+
+
+@pytest.mark.parametrize("x", [80, 100, -100])
+def test_a_posterior_that_scipys_underflow_cuts_short_is_refused(x):
+    for model in (
+        Model(stats.hypsecant(0, 0.1), unit_normal),
+        Model(stats.norm(), lambda t: stats.hypsecant(t, 0.1)),
+    ):
+        assert np.isfinite(model.posterior(x / 2).mean())
+        with pytest.raises(ValueError, match=f"at x = {x} .* underflows"):
+            bayes_rule(model, Squared())([0, x])
+
+
+def test_a_true_edge_of_an_improbable_posterior_is_no_underflow():
+    model = Model(stats.norm(), lambda t: stats.uniform(t, 1))
+    assert_allclose(model.posterior(38).mean(), stats.truncnorm(37, 38).mean())

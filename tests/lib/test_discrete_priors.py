@@ -240,19 +240,18 @@ def test_a_power_law_tail_may_start_far_from_zero():
 
 
 @pytest.mark.parametrize(
-    ("prior", "sampling", "x"),
+    ("prior", "sampling", "x", "problem"),
     [
-        (stats.zipf(2), lambda t: stats.cauchy(t, 10), 5e4),
-        (stats.zipf(2), lambda t: stats.cauchy(t, 10), 1e9),  # a second peak, far out
-        (stats.zipf(9), lambda t: stats.cauchy(t, 10), 1e9),
-        (stats.zipf(2), lambda t: stats.poisson(t / 1e9), 0),  # a late cut-off
-        (stats.zipf(5), lambda t: stats.poisson(t / 1e9), 0),
-        (stats.geom(1e-6), no_evidence, 0),
+        (stats.zipf(2), lambda t: stats.cauchy(t, 10), 5e4, "7 digits"),
+        (stats.zipf(2), lambda t: stats.cauchy(t, 10), 1e9, "a peak far out"),
+        (stats.zipf(9), lambda t: stats.cauchy(t, 10), 1e12, "a peak far out"),
+        (stats.zipf(2), lambda t: stats.bernoulli(1.0 * (t < 1e12)), 1, "no power law"),
+        (stats.zipf(5), lambda t: stats.bernoulli(1.0 * (t < 1e12)), 1, "no power law"),
     ],
 )
-def test_a_long_tail_that_is_no_power_law_is_refused(prior, sampling, x):
-    with pytest.raises(ValueError, match="not as a power law"):
-        Model(prior, sampling).posterior(x)
+def test_a_long_tail_that_cannot_be_followed_is_refused(prior, sampling, x, problem):
+    with pytest.raises(ValueError, match=problem):
+        Model(prior, sampling).posterior(x).mean()
 
 
 @pytest.mark.parametrize(
@@ -289,3 +288,87 @@ def test_a_cdf_never_passes_one():
     posterior = Model(stats.binom(30, 0.37), unit_normal).posterior(11.3)
     assert posterior.cdf(99) <= 1
     assert posterior.sf(-1) <= 1
+
+
+@pytest.mark.parametrize("x", [1, 60, 10**5])
+def test_the_largest_serial_number_under_a_power_law(x):
+    model = Model(stats.zipf(3), lambda t: stats.randint(1, t + 1))
+    want = special.zeta(3, x) / special.zeta(4, x)
+    assert_allclose(bayes_rule(model, Squared())(x), want, rtol=1e-9)
+
+
+def test_a_prior_too_wide_to_list_is_sampled():
+    model = Model(stats.geom(1e-6), no_evidence)
+    found = bayes_rule(model, Combined(Squared()))(0)
+    assert_allclose(found, model.prior.stats(), rtol=1e-8)
+    posterior = model.posterior(0)
+    assert_allclose(posterior.pmf([5, 12_000, inf]), [*model.prior.pmf([5, 12_000]), 0])
+    assert posterior.ppf(0.01) == model.prior.ppf(0.01)
+    for ask, problem in (
+        (lambda: posterior.pmf(12_289), "theta is not among them"),
+        (posterior.median, "a quantile too far out"),
+        (lambda: bayes_rule(model, ZeroOne(1))(0), "a window too far out"),
+        (lambda: posterior.sf(1e5), "7 digits"),
+    ):
+        with pytest.raises(ValueError, match=problem):
+            ask()
+
+
+def test_a_rule_may_level_off_far_out_in_a_power_law():
+    model, x = Model(stats.uniform(1.2, 3), stats.zipf), np.arange(1, 10**5)
+    head = (x - 2.5) ** 2 @ x**-2.5
+    want = (head + (1e5 - 2.5) ** 2 * special.zeta(2.5, 1e5)) / special.zeta(2.5)
+    found = risk(model, Squared(), lambda x: np.minimum(x, 1e5), 2.5)
+    assert_allclose(found, want, rtol=1e-7)
+
+
+@pytest.mark.parametrize("prior", [stats.randint(-100, 150), stats.dlaplace(0.001)])
+def test_a_second_peak_between_the_points_tried_is_kept(prior):
+    model = Model(prior, lambda t: stats.norm(t * t, 1))
+    rule = bayes_rule(model, Combined(Squared()))
+    for root in (23, 49, 77, 98):
+        assert_allclose(rule(root**2), (0, root**2), atol=1e-9)
+
+
+def test_a_lopsided_pair_of_peaks_far_apart():
+    model = Model(stats.dlaplace(0.001), lambda t: stats.norm(abs(t - 100), 1))
+    want = 100 - (2345 - 0.001) * np.tanh(0.1)
+    assert_allclose(bayes_rule(model, Squared())(2345), want, rtol=1e-7)
+
+
+def test_a_likelihood_may_pick_out_one_atom_of_a_short_range():
+    model = Model(stats.randint(1, 4001), lambda t: stats.randint(2 * t, 2 * t + 2))
+    assert_allclose(bayes_rule(model, Squared())([2, 667, 8001]), [1, 333, 4000])
+
+
+@pytest.mark.parametrize(("pole", "x"), [(0, 50), (10**5, 99_900)])
+def test_a_pole_of_the_weight_counts_at_an_improbable_end(pole, x):
+    model = Model(stats.randint(0, 10**5 + 1), unit_normal)
+    assert bayes_rule(model, Squared(weight=lambda t: 1 / abs(t - pole)))(x) == pole
+
+
+def test_a_weight_that_overflows_after_its_terms_have_died_is_no_pole():
+    model = Model(stats.geom(0.5), lambda t: stats.binom(t, 0.5))
+    assert_allclose(bayes_rule(model, Squared(weight=np.exp))(0), 1 / (1 - np.e / 4))
+    with pytest.raises(ValueError, match="no Bayes rule"):
+        bayes_rule(model, Squared(weight=lambda t: 4.0**t))(0)
+
+
+def test_a_search_tries_between_two_atoms():
+    model = Model(stats.poisson(3), lambda t: stats.binom(t, 0.5))
+    assert bayes_rule(model, lambda t, d: abs(t - d) > 0.5)(0) == 1.5
+
+
+def test_a_bayes_risk_stops_where_a_light_tail_has_died():
+    model = Model(stats.geom(0.3), lambda t: stats.randint(1, t + 1))
+    want = (model.prior.moment(2) - 1) / 3
+    assert_allclose(bayes_risk(model, Squared(), lambda x: 2 * x - 1), want, rtol=1e-7)
+
+
+def test_underflow_in_scipys_prior_is_refused_only_where_it_matters():
+    model = Model(stats.dlaplace(1), lambda t: stats.poisson(2, loc=t))
+    assert_allclose(bayes_risk(model, Squared(), lambda x: x - 2), 2, rtol=1e-7)
+    assert_allclose(model.posterior(650).mean(), 650 - 2 * np.e)
+    for x in (750, -744):
+        with pytest.raises(ValueError, match="underflows"):
+            Model(stats.dlaplace(1), unit_normal).posterior(x)

@@ -190,3 +190,22 @@ def test_scalars_lists_and_integer_arrays_agree(name, model, x, kind):
     ):
         assert_allclose(ask(np.array(x, dtype=kind)), ask(x), rtol=0)
         assert_allclose([ask(one) for one in x], ask(x), rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize("paired", [False, True])
+@pytest.mark.parametrize("name", ["linear", "zero-one", "weighted squared", "own"])
+def test_a_bayes_rule_has_the_same_bayes_risk_in_disguise(name, paired):
+    model = BetaBinomial(5, 2, 3)
+    loss = Combined(LOSSES[name]) if paired else LOSSES[name]
+    rule = bayes_rule(model, loss)
+    want = bayes_risk(model, loss, lambda x: rule(x))
+    assert_allclose(bayes_risk(model, loss, rule), want, rtol=1e-12)
+    assert regret(model, loss, rule) == 0
+
+
+def test_a_bayes_rule_has_regret_under_a_loss_that_differs_in_one_setting():
+    model, loss = BetaBinomial(5, 2, 3), Linear(3, 1)
+    assert {loss} == {Linear(3.0, 1)}
+    for other in (Linear(3, 2), Linear(3, 1, weight=np.exp), Squared()):
+        assert regret(model, loss, bayes_rule(model, other)) > 1e-5
+    assert regret(model, loss, bayes_rule(BetaBinomial(5, 2, 4), loss)) > 1e-5

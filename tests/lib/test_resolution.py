@@ -148,3 +148,12 @@ def test_a_poisson_sum_follows_terms_that_outlast_the_probabilities():
     loss = Squared(target=size_of_decision)
     found = bayes_risk(GammaPoisson(1, 1, 1), loss, lambda x: 1.8 ** (x / 2))
     assert_allclose(found, 5, rtol=1e-11)
+
+
+def test_a_bayes_rule_for_another_loss_may_only_brush_the_posterior():
+    model = NormalNormal(1, 1, 0, 1000)
+    rule = bayes_rule(model, Squared(target=lambda t: 2 * t - 300))
+    shrink = 1e6 / (1e6 + 1)
+    error = stats.norm(-300, np.hypot(1000 * sqrt(shrink), sqrt(shrink)))
+    found = bayes_risk(model, ZeroOne(1), rule)
+    assert_allclose(found, error.cdf(-1) + error.sf(1), rtol=1e-9)

@@ -545,3 +545,28 @@ def test_a_weighted_variance_far_smaller_than_the_shift_of_the_mean():
 def test_a_mean_far_smaller_than_the_target_at_the_peak():
     loss = Squared(weight=lambda t: t > 0.75, target=lambda t: t - 0.875 + 1e-5)
     assert_allclose(bayes_rule(BetaBinomial(2, 0, 0), loss)(1), 1e-5, rtol=1e-8)
+
+
+@pytest.mark.parametrize("kind", [Squared, Absolute])
+def test_an_average_passes_over_x_at_which_no_weight_is_left(kind):
+    model, loss = GammaPoisson(1, 1, 0.5), kind(weight=lambda t: exp(-4e3 * t))
+    # The weight is a change of prior, times a constant.
+    tilted, constant = GammaPoisson(1, 1, 4000.5), 0.5 / 4000.5
+    want = bayes_risk(tilted, kind(), bayes_rule(tilted, kind()))
+    best = bayes_rule(model, loss)
+    assert_allclose(bayes_risk(model, loss, best), constant * want, rtol=1e-7)
+    assert regret(model, loss, best) == 0
+    want = regret(tilted, kind(), 0.001)
+    assert_allclose(regret(model, loss, 0.001), constant * want, rtol=1e-7)
+
+
+def test_a_one_sided_test_is_an_absolute_loss_with_a_step_target():
+    model, calls = NormalNormal(1, 1, 0, 1), []
+
+    def positive(theta):
+        calls.append(theta.size)
+        return 1.0 * (theta > 0.3)
+
+    found = bayes_rule(model, Absolute(target=positive))([-3, 0.59, 0.61, 3])
+    assert list(found) == [0, 0, 1, 1]
+    assert len(calls) < 1000  # Bisection to the atom at 0 would take many more.
