@@ -219,9 +219,10 @@ def test_listed_atoms_may_be_shifted_and_may_have_no_mass():
 
 def test_sampling_may_list_its_atoms():
     die = stats.rv_discrete(values=([0.1, 0.25, 7.3], [0.5, 0.3, 0.2]))
-    model = Model(stats.uniform(), lambda t: die)
-    assert_allclose(model.predictive([0.1, 0.2, 7.3, 8]), [0.5, 0, 0.2, 0])
-    assert_allclose(risk(model, Absolute(), identity, 0), die.mean())
+    for prior in (stats.uniform(), stats.bernoulli(0.3)):
+        model = Model(prior, lambda t: die)
+        assert_allclose(model.predictive([0.1, 0.2, 7.3, 8]), [0.5, 0, 0.2, 0])
+        assert_allclose(risk(model, Absolute(), identity, 0), die.mean())
 
 
 @pytest.mark.parametrize(

@@ -338,7 +338,7 @@ def test_models_and_rules_cannot_be_changed(made):
     [
         (lambda: risk(BetaBinomial(3e7 + 1, 1, 1), Squared(), 0, 0.5), " 30,000,000 "),
         (lambda: regret(BetaBinomial(1e9, 1, 1), Squared(), 0), " 999,999,999 "),
-        (lambda: regret(GammaPoisson(4e5, 2e3, 1), Squared(), 0), " 1,000,000,000 "),
+        (lambda: regret(GammaPoisson(1e5, 9e3, 1), Squared(), 0), " 1,000,000,000 "),
         (lambda: regret(GammaPoisson(3e7, 0.01, 1), Squared(), 0), " 1,000,000,000 "),
         (lambda: COIN.predictive([12, 13]), "not 12"),
         (lambda: risk(GENERAL, Squared(), 0, [2, 3]), "not 2"),
@@ -354,6 +354,6 @@ def test_a_refusal_names_the_limit_or_the_first_bad_value(call, message):
 
 @pytest.mark.parametrize("model", [NORMAL, Model(stats.norm(), stats.norm)])
 def test_a_bayes_rule_that_refuses_is_not_averaged_in_silence(model):
-    rule = bayes_rule(model, lambda t, d: t * t * d)
-    with pytest.raises(ValueError, match="no minimum"):
-        risk(model, Squared(), rule, 1)
+    loss = Squared(weight=lambda t: 1 + np.sin(1e9 * t))
+    with pytest.raises(ValueError, match="not established"):
+        risk(model, ZeroOne(50), bayes_rule(model, loss), 1)

@@ -208,6 +208,8 @@ def test_no_rule_if_every_decision_has_infinite_loss():
 def test_no_rule_if_the_loss_has_no_minimum():
     with pytest.raises(ValueError, match=r"no minimum"):
         bayes_rule(BetaBinomial(20, 2, 3), lambda t, d: d * t)(6)
+    with pytest.raises(ValueError, match=r"no minimum"):
+        bayes_rule(BetaBinomial(20, 2, 3), lambda t, d: t + log(abs(d)))(6)
 
 
 def test_infinity_minus_infinity_is_refused():

@@ -143,11 +143,12 @@ def test_a_long_risk_sees_an_infinite_loss_at_either_end():
         assert_array_equal(risk(model, Squared(), rule, [0.3, 0.6]), inf)
 
 
-def test_a_poisson_sum_follows_terms_that_outlast_the_probabilities():
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
+def test_a_poisson_sum_follows_terms_that_outlast_the_probabilities(unit):
     # The predictive is 2**-(x + 1), and each term is 0.9**x / 2.
     loss = Squared(target=size_of_decision)
-    found = bayes_risk(GammaPoisson(1, 1, 1), loss, lambda x: 1.8 ** (x / 2))
-    assert_allclose(found, 5, rtol=1e-11)
+    found = bayes_risk(GammaPoisson(1, 1, 1), loss, lambda x: unit * 1.8 ** (x / 2))
+    assert_allclose(found, 5 * unit**2, rtol=1e-11)
 
 
 def test_a_bayes_rule_for_another_loss_may_only_brush_the_posterior():

@@ -570,3 +570,9 @@ def test_a_one_sided_test_is_an_absolute_loss_with_a_step_target():
     found = bayes_rule(model, Absolute(target=positive))([-3, 0.59, 0.61, 3])
     assert list(found) == [0, 0, 1, 1]
     assert len(calls) < 1000  # Bisection to the atom at 0 would take many more.
+
+
+def test_a_weighted_variance_far_from_the_target_at_the_peak():
+    loss = Squared(weight=lambda t: t > 0.75, target=lambda t: t + 1e6 * (t > 0.75))
+    found = bayes_rule(BetaBinomial(2, 0, 0), Combined(loss))(1)
+    assert_allclose(found, (1e6 + 0.875, 0.25**3 / 12), rtol=1e-8)
