@@ -1,7 +1,6 @@
 """Ask a reader's rule for its decisions."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -53,15 +52,18 @@ class Rule:
         """Return a table of decisions, with a column for each x."""
         if self.is_bayes and self.continuous and x.size > 4 * _RUN:
             distinct, position = np.unique(x, return_inverse=True)
-            with suppress(ValueError):  # A node may fall where no x is possible.
-                return self._interpolated(distinct)[:, position]
+            return self._interpolated(distinct)[:, position]
         return self._exactly(x)
 
     def _interpolated(self, x: Array) -> Array:
         """Spare a costly rule each run of sorted x on which it is a polynomial."""
         runs = x[: x.size - x.size % _RUN].reshape(-1, _RUN)
         first, length = runs[:, :1], runs[:, -1:] - runs[:, :1]
-        at_nodes = self((first + length * (NODES + 1) / 2).ravel())
+        nodes = (first + length * (NODES + 1) / 2).ravel()
+        try:
+            at_nodes = self(nodes)
+        except ValueError:  # A node may fall where no x is possible.
+            return self._exactly(x)
         at_nodes = at_nodes.reshape(self.loss.parts, len(runs), NODES.size)
         series = at_nodes @ TO_SERIES.T
         error, size = abs(series[..., -3:]).sum(axis=2), abs(at_nodes).min(axis=2)
@@ -69,7 +71,7 @@ class Rule:
         basis = legendre.legvander(2 * (runs - first) / length - 1, NODES.size - 1)
         fitted = np.vecdot(basis, series[:, :, None])
         decisions = np.empty((self.loss.parts, x.size))
-        decisions[:, : runs.size] = fitted.reshape(self.loss.parts, -1)
+        decisions[:, : runs.size] = fitted.reshape(self.loss.parts, runs.size)
         rest = np.ones(x.size, dtype=bool)
         rest[: runs.size] = ~smooth.repeat(_RUN)
         decisions[:, rest] = self._exactly(x[rest])

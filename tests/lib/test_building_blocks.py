@@ -6,10 +6,11 @@ from numpy import inf, nan
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special
 
-from lib import search
+from lib import Combined, Squared, search
 from lib.atoms import Atoms
 from lib.endless import Endless
 from lib.quadrature import Integral, Mesh, require_all_mass, require_converged
+from lib.rules import Rule
 from lib.tails import RUNGS, end_integral, series_sum
 
 K = np.arange(float(RUNGS))
@@ -30,6 +31,7 @@ def quiet():
         ((-0.5) ** K, 2 / 3),
         (0.9**K + 3 * 0.4**K, 15),
         ((K + 1) * 0.9**K, 100),
+        (0.5**K - 10 * (K == 0), -8),
         (0 * K, 0),
         (1.0 * (K < 5), 5),
         (1 + K * 0, inf),
@@ -308,3 +310,31 @@ def test_a_quantile_counts_the_tail_beyond_the_last_atom_kept(sign):
     found = atoms.quantile(*np.array([[99.0], [1.0]])[::sign])
     tails = special.zeta(1.5, sign * found + np.arange(2)) / special.zeta(1.5)
     assert tails[0] > 0.01 > tails[1]
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_a_costly_rule_is_interpolated_only_where_it_is_smooth(unit):
+    asked = []
+
+    def costly(x):
+        asked.append(x.size)
+        return unit * np.exp(x), unit * (1 + 1e-4 * abs(x - 5.3))
+
+    x = np.random.default_rng(0).uniform(4, 7, 5000)
+    found = Rule(costly, Combined(Squared()), is_bayes=True, continuous=True)(x)
+    assert sum(asked) < 1000
+    assert_allclose(found, costly(x), rtol=1e-12)
+
+
+def test_a_costly_rule_may_be_asked_many_times_about_few_x():
+    rule = Rule(np.exp, Squared(), is_bayes=True, continuous=True)
+    assert_array_equal(rule(np.ones(2000)), np.full((1, 2000), np.e))
+
+
+def test_passages_near_a_turning_point_far_from_zero_and_beside_nan():
+    def f(t, row):
+        return np.where((t < 0.5) | (t > 5.5), nan, 100 + (t - 2.4) ** 2)
+
+    levels = np.array([[100.01, 105]])
+    points, *_ = search.passages(f, np.arange(8.0), np.zeros(8, dtype=int), levels)
+    assert_allclose(points, [2.3, 2.5, 2.4 + 5**0.5])

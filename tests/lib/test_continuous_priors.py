@@ -832,3 +832,13 @@ def test_a_posterior_that_scipys_underflow_cuts_short_is_refused(x):
 def test_a_true_edge_of_an_improbable_posterior_is_no_underflow():
     model = Model(stats.norm(), lambda t: stats.uniform(t, 1))
     assert_allclose(model.posterior(38).mean(), stats.truncnorm(37, 38).mean())
+
+
+def test_a_divergent_tail_counts_however_small_it_starts():
+    model = Model(stats.cauchy(), unit_normal)
+    assert bayes_risk(model, lambda t, d: 1 + d * d, lambda x: 1e-20 * x) == inf
+
+
+def test_sampling_that_closes_in_on_zero_gives_exactly_zero():
+    model = Model(stats.expon(), lambda t: stats.expon(scale=t))
+    assert risk(model, Squared(), lambda x: x > 0, 0) == 0
