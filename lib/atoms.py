@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
 from lib import search
 from lib.arguments import Array, Index, Mask, RowFunction, product
@@ -10,14 +11,13 @@ from lib.distributions import LEVELS, TIE, Distribution, Transform, reach
 
 
 def _overflowed(factors: Array, log_terms: Array) -> Mask:
-    """Tell which infinite `factors` only follow huge ones whose terms died out."""
-    finite = np.where(np.isfinite(factors), log_terms, -np.inf)
-    huge = np.isfinite(factors) & (abs(factors) > 1e250)
-    last = np.where(huge, finite, -np.inf).max(axis=-1, keepdims=True)
-    dead = huge.any(axis=-1, keepdims=True) & (
-        last < finite.max(-1, keepdims=True) - 28
-    )
-    return np.asarray(np.isinf(factors) & dead)
+    """Tell which infinite `factors` run on from a huge one whose term is negligible."""
+    infinite = np.isinf(factors)
+    largest = np.where(infinite, -np.inf, log_terms).max(axis=-1, keepdims=True)
+    brink = ~infinite & (abs(factors) > 1e250) & (log_terms < largest - 28)
+    along_a_line = np.ones((1,) * (brink.ndim - 1) + (3,))
+    run = ndimage.binary_propagation(brink, along_a_line, brink | infinite)
+    return np.asarray(run & infinite)
 
 
 @dataclass(frozen=True)

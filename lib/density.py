@@ -145,7 +145,7 @@ class Density(Distribution):
     def _spike(self) -> Array:
         """Return the θ below which a power law stands in for panels, at an end at 0."""
         return np.where(
-            self.mesh.ends[:, 0] == 0, 2**50 * self.mesh.steps[:, 0], np.nan
+            self.mesh.ends[:, 0] == 0, 2**12 * self.mesh.steps[:, 0], np.nan
         )
 
     def _power_law(self) -> tuple[Array, Array]:

@@ -63,6 +63,9 @@ class Endless(Atoms):
         rest, error = series_sum(blocks.sum(axis=2), noise=1e-3)
         # The error of the midpoint rule, which is large at a jump.
         error += abs(np.diff(blocks, 2)).sum(axis=(1, 2)) / 12
+        # A ripple could hide between the sampled values, but shows in the listed ones.
+        last = terms[..., _LISTED - 64 : _LISTED].reshape(len(blocks), -1)
+        error += _LISTED * abs(np.diff(last, 4)).mean(axis=1)
         require_converged(error, abs(rest) + abs(terms).sum(axis=-1).ravel())
         listed = terms[..., :_LISTED].sum(axis=-1)
         return np.asarray(listed + rest.reshape(listed.shape))

@@ -11,7 +11,7 @@ from lib.adapter import Adapter
 from lib.arguments import Array, Index, NoAnswerError, pieces, quiet, refuse, within
 from lib.atoms import Atoms
 from lib.density import Density
-from lib.lattice import FEW_ATOMS, lattices, sum_costly_terms
+from lib.lattice import lattices, sum_costly_terms
 from lib.models import BaseModel, Batches, Summand
 from lib.quadrature import FAINT, UNDERFLOW, is_final, provisional, require_all_mass
 from lib.rules import Rule
@@ -50,8 +50,9 @@ class Model(BaseModel):
     that depends on a jump or a single value past that list is refused.
 
     A Bayes risk over more than about 4,000 counts adds the first and last 1,024
-    one by one, and takes the terms between to be piecewise smooth in x. A risk over
-    more than 100,000 counts sees an improbable infinite loss only at the two ends.
+    one by one, and takes the terms between to be piecewise smooth in x. An infinite
+    loss at a probability below 1e-323 is seen only at θ = 0, at the two ends of x, or
+    by a risk over at most 100,000 counts.
 
     Examples
     --------
@@ -107,23 +108,11 @@ class Model(BaseModel):
     # Posteriors
 
     @cached_property
-    def _atoms(self) -> Array | None:
-        """Return all the values of a discrete θ, if they are listed or are few."""
-        prior = self._prior
-        if (
-            prior.atoms is None
-            and prior.discrete
-            and prior.high - prior.low < FEW_ATOMS
-        ):
-            return np.arange(float(prior.low), float(prior.high) + 0.5)
-        return prior.atoms
-
-    @cached_property
     def _grid(self) -> Array:
         """Return the values of θ at which every search for a posterior begins."""
         prior, bulk = self._prior, self._bulk
-        if self._atoms is not None:
-            return self._atoms
+        if prior.atoms is not None:
+            return prior.atoms
         low, middle, high = np.quantile(bulk, [0.1, 0.5, 0.9])
         spread = max((high - low) / 4, np.ptp(bulk) * 1e-12, prior.discrete)
         steps = spread * _OCTAVES
@@ -148,13 +137,13 @@ class Model(BaseModel):
             likelihoods = self._log_likelihood(theta, x[rows, None])
             return self._prior.log_density(theta) + likelihoods
 
-        grid, listed = self._grid, self._atoms is not None
+        grid, listed = self._grid, self._prior.atoms is not None
         if not listed:  # The likelihood may be 0 except near θ = x.
             near = self._bulk[0] + np.round(x[:: 1 + x.size // 256] - self._bulk[0])
             grid = np.union1d(grid, np.clip([near - 1, near], grid[0], grid[-1]))
-        # A weight may have a pole at an end, however improbable that is.
-        ends = tuple(filter(np.isfinite, (self._sampling.low, self._sampling.high)))
-        return lattices(log_joint, x.size, grid, listed=listed, ends=ends)
+        # A weight may have a pole at θ = 0, however improbable that is.
+        keep_first = bool(self._prior.low == 0)
+        return lattices(log_joint, x.size, grid, listed=listed, keep_first=keep_first)
 
     def _joint_density(self, x: Array) -> Density:
         prior, grid = self._prior, self._grid
@@ -202,6 +191,8 @@ class Model(BaseModel):
         joint = factors.sum(axis=0)
         faint = (factors > UNDERFLOW) & (factors < FAINT) & (joint > joint.max() - 30)
         lost = (factors == -np.inf) & (given.low <= x) & (x <= given.high)
+        # At an end, such as a chance of 0, a probability may truly be 0.
+        lost &= (theta > self._prior.low) & (theta < self._prior.high)
         if (faint[:, 1:] & lost[:, :-1] | faint[:, :-1] & lost[:, 1:]).any():
             raise NoAnswerError(
                 f"convergence is not established: at x = {x:g} the posterior lies "
@@ -273,6 +264,12 @@ class Model(BaseModel):
         # Atoms do not smooth a loss: each of its kinks is one of the posterior loss.
         return predictive.passages(lambda x, row: rule(x)[0], kinks.reshape(1, -1))
 
+    def _infinite_at(self, ends: Array, rule: Rule) -> bool:
+        """Tell whether the loss is infinite at an end of x, however improbable."""
+        theta, x = self._bulk, ends[np.isfinite(ends)]
+        row, column = np.nonzero(self._log_likelihood(theta, x[:, None]) > -np.inf)
+        return bool((rule.loss.value(theta[column], rule(x[row])) == np.inf).any())
+
     def over_x(self, f: Summand, rule: Rule, floor: float) -> Array:
         if floor:  # No numerical mean is right to the last bit.
             floor = max(floor, 1e-9)
@@ -285,6 +282,8 @@ class Model(BaseModel):
                 self.log_predictive, f, low, high, marks, floor
             )
             require_all_mass(np.log([mass]), "x")
+            if not rule.is_bayes and self._infinite_at(np.array([low, high]), rule):
+                sums[0] = np.inf
             return sums / mass
         with provisional():
             predictive = Density.outlined(

@@ -12,7 +12,7 @@ from lib.endless import Endless
 from lib.quadrature import FAINT, UNDERFLOW, Integral, Mesh, provisional
 
 _TABLE = 2**18  # entries in one batch of atoms
-FEW_ATOMS = 2**12  # so few that a search among them would save nothing
+_FEW = 2**12  # points that a search may add
 _EXACT = 1024  # terms added one by one at each end of a long sum
 _STENCIL = np.arange(-2.0, 4.0)
 _STEPS = np.array([-16, -4, -1, 0, 1, 4, 16])
@@ -24,13 +24,13 @@ def lattices(
     grid: Array,
     *,
     listed: bool,
-    ends: tuple[float, ...] = (),
+    keep_first: bool = False,
 ) -> Iterator[tuple[Index, Atoms]]:
     """Yield batches of atoms for `count` distributions, each with its rows.
 
     `log_mass(values, rows)` gives a line for each row. If `listed`, `grid` holds
     every value. If not, it samples a lattice of spacing 1 from end to end, and
-    values too improbable for a float are left out, unless they are among `ends`.
+    values too improbable for a float are left out, apart from a first that is kept.
     """
     batches = pieces(count, max(1, _TABLE // grid.size))
     pending = [(np.arange(count)[some], grid) for some in batches]
@@ -40,7 +40,7 @@ def lattices(
         if listed:
             yield rows, Atoms(points, table)
             continue
-        if (finer := _around_rival_peaks(points, table)).size > points.size:
+        if (finer := _in_doubt(points, table)).size > points.size:
             pending.append((rows, finer))
             continue
         alive = table > table.max(axis=1, keepdims=True) + UNDERFLOW
@@ -54,20 +54,22 @@ def lattices(
         elif not fits and rows.size > 1:
             pending += [(half, points) for half in np.array_split(rows, 2)]
         elif high - low <= MOST_DECISIONS:
-            below = [end for end in ends if end < low - 0.5]
-            above = [end for end in ends if end > high + 0.5]
-            values = np.r_[below, np.arange(low, high + 0.5), above]
+            values = np.arange(low, high + 0.5)
+            if keep_first:
+                values = np.union1d(grid[0], values)
             yield rows, Atoms(values, log_mass(values, rows))
         else:
             yield rows, Endless.starting(low, partial(log_mass, rows=rows), points)
 
 
-def _around_rival_peaks(points: Array, table: Array) -> Array:
-    """Add points near the peaks of any row with several: the lower may hide the top."""
+def _in_doubt(points: Array, table: Array) -> Array:
+    """Add points if a row shows no mass, or several peaks: a low one may be the top."""
+    if points[-1] - points[0] < _FEW and (table.max(axis=1) == -np.inf).any():
+        return np.arange(points[0], points[-1] + 0.5)
     padded = np.pad(table, ((0, 0), (1, 1)), constant_values=-np.inf)
     peaks = (table - 1e-9 * abs(table) > padded[:, :-2]) & (table >= padded[:, 2:])
     at = np.flatnonzero(peaks[peaks.sum(axis=1) > 1].any(axis=0))
-    if not at.size or points.size > FEW_ATOMS:
+    if not at.size or points.size > _FEW:
         return points
     left, right = points.take([at - 1, at + 1], mode="clip")
     steps = np.round(np.linspace(0, right - left, 17))

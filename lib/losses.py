@@ -181,9 +181,9 @@ class ErrorLoss(Loss):
 
     def _solve_where_it_matters(self, view: Distribution) -> Array:
         """Solve, but where next to no weight is left, let any decision do."""
-        if self.weight is None or not (idle := self._mass(view) < 1e-290).any():
+        if self.weight is None or not (idle := self._mass(view) < 1e-303).any():
             return self._solve(view)
-        best = np.zeros(len(view))
+        best = np.nan_to_num(view.typical())
         if (rows := np.flatnonzero(~idle)).size:
             best[rows] = self._solve(view.take(rows))
         return best

@@ -834,9 +834,16 @@ def test_a_true_edge_of_an_improbable_posterior_is_no_underflow():
     assert_allclose(model.posterior(38).mean(), stats.truncnorm(37, 38).mean())
 
 
-def test_a_divergent_tail_counts_however_small_it_starts():
-    model = Model(stats.cauchy(), unit_normal)
-    assert bayes_risk(model, lambda t, d: 1 + d * d, lambda x: 1e-20 * x) == inf
+@pytest.mark.parametrize("end", [0, 3000])
+def test_a_bayes_risk_sees_an_infinite_loss_at_an_improbable_end(end):
+    model = Model(stats.uniform(0.4, 0.2), lambda t: stats.binom(3000, t))
+    assert bayes_risk(model, Squared(), lambda x: 1 / (x - end)) == inf
+
+
+def test_a_spike_that_is_not_quite_a_power_law():
+    prior = stats.weibull_min(0.1)
+    posterior = Model(prior, no_evidence).posterior(0)
+    assert_allclose(posterior.cdf(1e-50), prior.cdf(1e-50), rtol=1e-7)
 
 
 def test_sampling_that_closes_in_on_zero_gives_exactly_zero():

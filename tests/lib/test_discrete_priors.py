@@ -342,10 +342,34 @@ def test_a_likelihood_may_pick_out_one_atom_of_a_short_range():
     assert_allclose(bayes_rule(model, Squared())([2, 667, 8001]), [1, 333, 4000])
 
 
-@pytest.mark.parametrize(("pole", "x"), [(0, 50), (10**5, 99_900)])
-def test_a_pole_of_the_weight_counts_at_an_improbable_end(pole, x):
-    model = Model(stats.randint(0, 10**5 + 1), unit_normal)
-    assert bayes_rule(model, Squared(weight=lambda t: 1 / abs(t - pole)))(x) == pole
+def test_a_pole_of_the_weight_at_zero_counts_however_improbable():
+    model = Model(stats.randint(0, 10**5), unit_normal)
+    for weight in (lambda t: 1 / t, lambda t: np.exp(t) / t):
+        assert bayes_rule(model, Squared(weight=weight))(60) == 0
+    model = Model(stats.geom(0.5, loc=-1), lambda t: stats.binom(t, 0.5))
+    assert bayes_rule(model, Squared(weight=lambda t: np.exp(t) / t))(0) == 0
+
+
+@pytest.mark.parametrize("size", [1000, 5000])
+def test_a_formula_may_break_down_at_atoms_too_improbable_for_a_float(size):
+    model = Model(stats.randint(1, size + 1), unit_normal)
+    assert_allclose(bayes_rule(model, Squared(weight=np.exp))(20), 21)
+    found = bayes_rule(model, lambda t, d: np.log(np.cosh(t - d)))(20)
+    assert_allclose(found, 20, rtol=1e-6)
+
+
+def test_a_likelihood_that_is_truly_zero_beside_a_faint_one():
+    model = Model(stats.bernoulli(0.5), stats.poisson)
+    found = risk(model, Squared(), bayes_rule(model, Squared()), 1)
+    assert_allclose(found, np.e / (1 + np.e) ** 2)
+    model = Model(stats.randint(1, 3), lambda t: stats.geom(t / 2))
+    assert bayes_rule(model, Squared())(1000) == 1
+
+
+def test_a_ripple_in_a_tail_too_long_to_list_is_refused():
+    model = Model(stats.zipf(3), lambda t: stats.randint(1, t + 1))
+    with pytest.raises(ValueError, match="7 digits"):
+        bayes_rule(model, Squared(target=lambda t: t % 3))(1000)
 
 
 def test_a_weight_that_overflows_after_its_terms_have_died_is_no_pole():
