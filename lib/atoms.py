@@ -22,10 +22,14 @@ def _overflowed(factors: Array, log_terms: Array) -> Mask:
 
 @dataclass(frozen=True)
 class Atoms(Distribution):
-    """Distributions on the same `values`, with a line of `log_mass` for each."""
+    """Distributions on the same `values`, with a line of `log_mass` for each.
+
+    Expectations pass over any atom whose log-mass is not above `floor`.
+    """
 
     values: Array
     log_mass: Array
+    floor: float = -np.inf
 
     @classmethod
     def point(cls, value: float, count: int) -> "Atoms":
@@ -53,15 +57,14 @@ class Atoms(Distribution):
         log_mass = self.log_mass
         if weight:
             weights = weight(self.values)
-            log_mass = np.where(
-                log_mass == -np.inf, log_mass, log_mass + np.log(weights)
-            )
+            log_mass = log_mass + np.log(weights)
+            log_mass[np.isnan(log_mass) & (self.log_mass <= self.floor)] = -np.inf
             log_mass[_overflowed(weights, log_mass)] = -np.inf
         values = target(self.values) if target else self.values
         return replace(self, values=values, log_mass=log_mass)
 
     def expect(self, f: RowFunction, kinks: Array | None = None) -> Array:
-        row, column = np.nonzero(self.log_mass != -np.inf)
+        row, column = np.nonzero(~(self.log_mass <= self.floor))
         found = f(self.values[column], row)
         values = np.zeros((*found.shape[:-1], *self.log_mass.shape))
         values[..., row, column] = found

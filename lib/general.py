@@ -51,8 +51,8 @@ class Model(BaseModel):
 
     A Bayes risk over more than about 4,000 counts adds the first and last 1,024
     one by one, and takes the terms between to be piecewise smooth in x. An infinite
-    loss at a probability below 1e-323 is seen only at θ = 0, at the two ends of x, or
-    by a risk over at most 100,000 counts.
+    loss at a probability below 1e-323 is seen only at the two ends of x, by a risk
+    over at most 100,000 counts, or where a weight has a pole at θ = 0.
 
     Examples
     --------

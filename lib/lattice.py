@@ -57,7 +57,7 @@ def lattices(
             values = np.arange(low, high + 0.5)
             if keep_first:
                 values = np.union1d(grid[0], values)
-            yield rows, Atoms(values, log_mass(values, rows))
+            yield rows, Atoms(values, log_mass(values, rows), floor=UNDERFLOW)
         else:
             yield rows, Endless.starting(low, partial(log_mass, rows=rows), points)
 

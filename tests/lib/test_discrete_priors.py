@@ -397,3 +397,12 @@ def test_underflow_in_scipys_prior_is_refused_only_where_it_matters():
     for x in (750, -744):
         with pytest.raises(ValueError, match="underflows"):
             Model(stats.dlaplace(1), unit_normal).posterior(x)
+
+
+def test_an_improbable_zero_spoils_no_formula_that_fails_there():
+    model = Model(stats.randint(0, 3000), unit_normal)
+    found = bayes_rule(model, lambda t, d: np.cosh(t - d))([1000, 2500])
+    assert_allclose(found, [1000, 2500], rtol=1e-9)
+    found = bayes_rule(model, Squared(target=np.log))(1000)
+    assert_allclose(found, np.log(1000) - 0.5e-6, rtol=1e-11)
+    assert bayes_rule(model, Absolute(weight=lambda t: t / t))(1000) == 1000
