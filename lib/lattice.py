@@ -32,8 +32,8 @@ def lattices(
     every value. If not, it samples a lattice of spacing 1 from end to end, and
     values too improbable for a float are left out, apart from a first that is kept.
     """
-    batches = pieces(count, max(1, _TABLE // grid.size))
-    pending = [(np.arange(count)[some], grid) for some in batches]
+    every, at_once = np.arange(count), max(1, _TABLE // grid.size)
+    pending = [(every[some], grid) for some in pieces(count, at_once)]
     while pending:
         rows, points = pending.pop()
         table = log_mass(points, rows)
