@@ -156,7 +156,7 @@ def main() -> int:
                 if result != "failed a claim":
                     print(f"  {result}: {description}", flush=True)
     print(f"Of {totals.total()} faults: {dict(totals)}")
-    return int(bool(totals["survived"] or totals["timed out"]))
+    return int(totals["failed a claim"] < totals.total())
 
 
 if __name__ == "__main__":

@@ -375,3 +375,9 @@ def test_a_tail_is_skipped_only_where_it_underflows():
     exact = Exact(BetaBinomial(10**6, 1, 1), 20_000)
     assert_allclose(found, [float(exact.beyond(end)) for end in t], rtol=1e-9)
     assert_array_equal(found > 0, [False, True, True, False])
+
+
+def test_lower_quantiles_beside_a_huge_second_shape():
+    for n, x in ((10**9, 3), (10**12, 40), (10**15, 300), (10**7, 450)):
+        posterior, levels = BetaBinomial(n, 1, 1).posterior(x), [1e-9, 0.01, 0.3, 0.45]
+        assert_allclose(posterior.cdf(posterior.ppf(levels)), levels, rtol=1e-9)

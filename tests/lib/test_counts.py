@@ -178,3 +178,11 @@ def test_a_combined_loss_is_bounded_by_its_worst_estimate_and_gamma():
     theta = np.array([0.2, 0.9])
     worst = Combined(Squared()).bound(theta, decisions)
     assert_allclose(worst, np.array([0.49, 0.64]) / 0.01 + 2)
+
+
+def test_a_poisson_sum_that_would_pass_the_limit_is_refused_before_it_starts():
+    def rule(x):
+        raise AssertionError("the sum began")
+
+    with pytest.raises(ValueError, match="n / rate must"):
+        bayes_risk(GammaPoisson(1e5, 9e3, 1), Squared(), rule)

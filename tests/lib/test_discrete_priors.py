@@ -337,11 +337,6 @@ def test_a_lopsided_pair_of_peaks_far_apart():
     assert_allclose(bayes_rule(model, Squared())(2345), want, rtol=1e-7)
 
 
-def test_a_likelihood_may_pick_out_one_atom_of_a_short_range():
-    model = Model(stats.randint(1, 4001), lambda t: stats.randint(2 * t, 2 * t + 2))
-    assert_allclose(bayes_rule(model, Squared())([2, 667, 8001]), [1, 333, 4000])
-
-
 def test_a_pole_of_the_weight_at_zero_counts_however_improbable():
     model = Model(stats.randint(0, 10**5), unit_normal)
     for weight in (lambda t: 1 / t, lambda t: np.exp(t) / t):
@@ -406,3 +401,25 @@ def test_an_improbable_zero_spoils_no_formula_that_fails_there():
     found = bayes_rule(model, Squared(target=np.log))(1000)
     assert_allclose(found, np.log(1000) - 0.5e-6, rtol=1e-11)
     assert bayes_rule(model, Absolute(weight=lambda t: t / t))(1000) == 1000
+
+
+def test_a_likelihood_may_pick_out_any_one_atom_of_a_short_range():
+    model = Model(stats.randint(1, 4001), lambda t: stats.randint(3 * t, 3 * t + 3))
+    for theta in ([777], [1234, 2999, 3333]):
+        assert_allclose(bayes_rule(model, Squared())(3 * np.array(theta)), theta)
+
+
+def test_a_modest_peak_between_the_sampled_values_is_refused():
+    with pytest.raises(ValueError, match="a peak far out"):
+        Model(
+            stats.zipf(4),
+            lambda t: stats.bernoulli(np.where(abs(t - 2**23) < 9, 1, 0.05)),
+        ).posterior(1)
+
+
+def test_a_dip_between_the_sampled_values_is_harmless():
+    model = Model(
+        stats.zipf(3),
+        lambda t: stats.bernoulli(np.where(abs(t - 2**23) < 9, 1e-9, 0.5)),
+    )
+    assert_allclose(model.posterior(1).mean(), model.prior.mean(), rtol=1e-7)

@@ -338,7 +338,6 @@ def test_models_and_rules_cannot_be_changed(made):
     [
         (lambda: risk(BetaBinomial(3e7 + 1, 1, 1), Squared(), 0, 0.5), " 30,000,000 "),
         (lambda: regret(BetaBinomial(1e9, 1, 1), Squared(), 0), " 999,999,999 "),
-        (lambda: regret(GammaPoisson(1e5, 9e3, 1), Squared(), 0), " 1,000,000,000 "),
         (lambda: regret(GammaPoisson(3e7, 0.01, 1), Squared(), 0), " 1,000,000,000 "),
         (lambda: COIN.predictive([12, 13]), "not 12"),
         (lambda: risk(GENERAL, Squared(), 0, [2, 3]), "not 2"),

@@ -233,3 +233,10 @@ def test_risk_sees_a_narrow_window():
         identity,
     )
     assert_allclose(found, 2 * special.ndtr(-0.001), rtol=1e-8)
+
+
+def test_a_true_minimum_far_from_a_forbidden_region():
+    def loss(theta, d):
+        return np.where((d < 30) & (theta > 0.99), np.inf, (d - 50) ** 2 + theta)
+
+    assert_allclose(bayes_rule(BetaBinomial(5, 1, 1), loss)(2), 50, rtol=1e-6)

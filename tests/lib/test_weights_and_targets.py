@@ -576,3 +576,14 @@ def test_a_weighted_variance_far_from_the_target_at_the_peak():
     loss = Squared(weight=lambda t: t > 0.75, target=lambda t: t + 1e6 * (t > 0.75))
     found = bayes_rule(BetaBinomial(2, 0, 0), Combined(loss))(1)
     assert_allclose(found, (1e6 + 0.875, 0.25**3 / 12), rtol=1e-8)
+
+
+def test_a_window_on_a_target_near_the_upper_end():
+    loss = ZeroOne(0.25, target=lambda t: log(1 - t))
+    found = bayes_rule(BetaBinomial(10**6, 1, 1), loss)(10**6 - 4)
+    assert_allclose(found, log(5 * 0.25 / np.sinh(0.25) / 1e6), rtol=1e-6)
+
+
+def test_an_atom_of_small_mass_is_landed_on():
+    loss = Absolute(target=lambda t: 0.1 + t - np.clip(t, -0.05, 0.05))
+    assert_allclose(bayes_rule(NormalNormal(1, 1, 0, 1), loss)(0), 0.1, rtol=1e-15)
