@@ -22,7 +22,6 @@ EDITS = [
     ("code", "beyond/real-data", CELL),
     ("code", "rukhin/table-1", CELL),
     ("prose", "rukhin/table-1", "\nOne more sentence.\n"),
-    ("nothing", "rukhin/table-1", ""),
 ]
 RUNS = [
     "list",
@@ -61,12 +60,9 @@ def main() -> None:
             with (copy / f"book/{chapter}.md").open("a", encoding="utf-8") as source:
                 source.write(text)
             again = seconds([*LOSSBOOK, "build"], copy)
-            row(
-                f"rebuild: {part} edited in `{chapter}`",
-                again,
-                "from clean",
-                clean,
-            )
+            row(f"rebuild: {part} edited in `{chapter}`", again, "from clean", clean)
+        again = seconds([*LOSSBOOK, "build"], copy)
+        row("rebuild: nothing edited", again, "from clean", clean)
         for arguments in RUNS:
             row(f"`lossbook {arguments}`", seconds(LOSSBOOK + arguments.split(), copy))
 

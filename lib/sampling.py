@@ -67,16 +67,12 @@ class Sampling:
             result[rows[some]] = solve(rule, theta[rows[some]])
         return result
 
-    def _ends(self, theta: Array) -> Array:
-        """Return for each θ the two ends of the range of x."""
-        given = self.given(theta)
-        return np.column_stack([given.low + 0 * theta, given.high + 0 * theta])
-
     def _integrated_risks(self, rule: Rule, theta: Array) -> Array:
-        quantiles = (self.given(theta).quantiles(_LEVELS[:, None]) + 0 * theta).T
+        given = self.given(theta)
+        quantiles = (given.quantiles(_LEVELS[:, None]) + 0 * theta).T
         observations = Density.outlined(
             lambda x, row: self.log_likelihood(theta[row], x),
-            self._ends(theta),
+            _ends(given, theta),
             quantiles,
             spread=(quantiles[:, -3] - quantiles[:, 2]) / 4,
         )
@@ -100,11 +96,16 @@ class Sampling:
             require_all_mass(log_mass, "sampling(theta)")
             result[rows] = _average_loss(observations, rule, theta[rows])
         # Beyond the counts that were summed, look for an infinite loss at each end.
-        for end in self._ends(theta).T:
+        for end in _ends(given, theta).T:
             rows = np.flatnonzero(np.isfinite(end) & (given.log_density(end) > -np.inf))
             losses = rule.loss.value(theta[rows], rule(end[rows]))
             result[rows] += np.where(np.isinf(losses), losses, 0)
         return result
+
+
+def _ends(given: Adapter, theta: Array) -> Array:
+    """Return for each θ the two ends of the range of x."""
+    return np.column_stack([given.low + 0 * theta, given.high + 0 * theta])
 
 
 def _counts_to_try(given: Adapter, middle: Array, rule: Rule) -> tuple[Array, bool]:

@@ -24,9 +24,14 @@ def _checked(model: BaseModel, loss: LossLike) -> Loss:
 def _to_average(model: BaseModel, loss: LossLike, rule: RuleLike) -> Rule:
     """Return the rule, ready to be averaged over x."""
     scored = _checked(model, loss)
-    if isinstance(rule, BayesRule) and rule.model == model:
-        return Rule(rule, scored, True, model.continuous, rule.loss == scored)
-    return Rule(rule, scored, False, model.continuous)
+    solved = rule.loss if isinstance(rule, BayesRule) and rule.model == model else None
+    return Rule(
+        rule,
+        scored,
+        is_bayes=solved is not None,
+        is_best=solved == scored,
+        continuous=model.continuous,
+    )
 
 
 def _defined(result: Array) -> Any:

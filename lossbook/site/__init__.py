@@ -18,8 +18,16 @@ from lossbook.site import (
 def setup(app: Sphinx) -> ExtensionMetadata:
     # Where the sources are, when Sphinx reads a staged copy with executed notebooks.
     app.add_config_value("lossbook_root", "", "env")
-    parts = (appearance, claims, downloads, freshness, numbering, typesetting, volume)
-    for part in (*parts, waiting):
+    for part in (
+        appearance,
+        claims,
+        downloads,
+        freshness,
+        numbering,
+        typesetting,
+        volume,
+        waiting,
+    ):
         part.setup(app)
     # The verdicts page must be read after all others.
     return {"parallel_read_safe": False}
