@@ -1,5 +1,7 @@
 """Start the command. It imports next to nothing until Ctrl-C is provided for."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -20,6 +22,9 @@ def main() -> None:
 
     try:
         _handle(stop)
+        # Imports make many objects and no garbage, and nor need any be sought at exit.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         from lossbook import cli
 
         cli.main()

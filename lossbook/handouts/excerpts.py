@@ -13,10 +13,9 @@ from nbformat import NotebookNode
 from lossbook import BookError
 from lossbook.handouts.markup import Plain
 from lossbook.run.records import quoted, records
-from lossbook.site.context import whose
 from lossbook.source.blocks import directive, tokens
 from lossbook.source.book import Book
-from lossbook.source.labels import labels_of
+from lossbook.source.labels import labels_of, whose
 
 _HEADING = re.compile(r"^(?:\((\S+)\)=\n+)?#+ ", re.MULTILINE)
 # It belongs to the chapter's sentence. The stop in \right. and the comma in \, do not.

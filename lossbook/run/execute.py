@@ -21,11 +21,14 @@ from nbformat import NotebookNode
 from papermill.exceptions import PapermillExecutionError
 
 from lossbook import BookError
+from lossbook.destination import write_tree
 from lossbook.source.book import Book, Page
 from lossbook.source.parameters import Value, declared
 
 # We report a failure ourselves, once.
 logging.getLogger("papermill").setLevel(logging.CRITICAL)
+# Much of a run is imports, which make many objects and no garbage.
+_KERNEL_START = b"import gc; gc.set_threshold(100_000)"
 
 
 def kernel_settings(book: Book) -> dict[str, str]:
@@ -50,6 +53,7 @@ class Runner:
         self._kernels: list[AsyncKernelManager] = []
         # These two stand in for the user's own start-up scripts and plot style.
         (scratch / "matplotlibrc").touch()
+        write_tree(scratch, {"profile_default/ipython_config.py": _KERNEL_START})
         env = os.environ | kernel_settings(book) | {"IPYTHONDIR": str(scratch)}
         kernels = self._kernels
 

@@ -9,7 +9,8 @@ from sphinx.environment import BuildEnvironment
 from sphinx.errors import ExtensionError
 from sphinx.util import logging
 
-from lossbook.site.context import book_of, page_name, whose
+from lossbook.site.context import book_of, page_name
+from lossbook.source.labels import whose
 
 Check = dict[str, Any]
 

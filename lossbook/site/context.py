@@ -1,6 +1,5 @@
 """The book that a Sphinx build is about."""
 
-import re
 from functools import cache
 from pathlib import Path
 
@@ -31,12 +30,6 @@ def label_at(app: Sphinx) -> dict[str, tuple[str, Label]]:
         for anchor in (name, make_id(name), make_id(f"equation-{name}"))
         if label.number
     }
-
-
-def whose(name: str) -> str:
-    """Such as "Lee, " if a label or a claim's id belongs to a paper."""
-    paper = re.match("(?:eq-)?(rukhin|lee)-", name)
-    return f"{paper[1].title()}, " if paper else ""
 
 
 def is_staged(app: Sphinx) -> bool:

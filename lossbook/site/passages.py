@@ -14,8 +14,9 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.builders.html import StandaloneHTMLBuilder
 
-from lossbook.site.context import label_at, whose
+from lossbook.site.context import label_at
 from lossbook.site.folds import Fold, Summary
+from lossbook.source.labels import whose
 
 _INDEX = "_static/passage-index.js"  # a script, since file:// forbids fetching data
 _UNSEEN = (nodes.raw, nodes.Invisible, Summary)

@@ -28,6 +28,12 @@ class Label:
     number: str = ""
 
 
+def whose(name: str) -> str:
+    """Such as "Lee, " if a label or a claim's id belongs to a paper."""
+    paper = re.match("(?:eq-)?(rukhin|lee)-", name)
+    return f"{paper[1].title()}, " if paper else ""
+
+
 def labels_of(book: Book) -> dict[str, Label]:
     """What every label, citation key and page (as ``/book/name``) is called."""
     labels = dict(_citations(book))
