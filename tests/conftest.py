@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -61,6 +62,14 @@ def built(once):
     command = [sys.executable, "-m", "lossbook", "build"]
     once("book", lambda _: subprocess.run(command, cwd=ROOT, check=True))
     return ROOT / "_build"
+
+
+@pytest.fixture(scope="session")
+def light_lib(tmp_path_factory):
+    """`lib` without its public names, which cost each kernel a second of SciPy."""
+    lib = shutil.copytree(ROOT / "lib", tmp_path_factory.mktemp("light") / "lib")
+    (lib / "__init__.py").write_bytes(b"")
+    return lib
 
 
 @pytest.fixture(scope="session")

@@ -19,6 +19,9 @@ class Checkout:
         own = {k: v for k, v in os.environ.items() if not k.startswith("GITHUB_")}
         self.env = own | {"PYTHONUTF8": "1"}
 
+    def copy(self, folder):
+        return Checkout(shutil.copytree(self.root, folder / "copy"))
+
     def run(self, *arguments, **env):
         return subprocess.run(
             [*self.command, *map(str, arguments)],
@@ -65,19 +68,25 @@ class Checkout:
 
 
 @pytest.fixture(scope="session")
-def miniature(tmp_path_factory):
+def miniature(once, light_lib):
     """The miniature book, built once. Tests that change it take `checkout`."""
-    root = tmp_path_factory.mktemp("miniature") / "a book"
-    shutil.copytree(Path(__file__).with_name("miniature"), root)
-    shutil.copytree(ROOT / "lib", root / "lib", ignore=shutil.ignore_patterns("*.toml"))
-    (root / "register.toml").rename(root / "lib/register/rukhin.toml")
-    shutil.copy(ROOT / "_config.yml", root)
-    shutil.copy(ROOT / "book/references.bib", root / "book")
-    book = Checkout(root)
-    book.first_output = book.succeed("build")
+
+    def make(folder):
+        root = shutil.copytree(Path(__file__).with_name("miniature"), folder / "a book")
+        shutil.copytree(
+            light_lib, root / "lib", ignore=shutil.ignore_patterns("*.toml")
+        )
+        (root / "register.toml").rename(root / "lib/register/rukhin.toml")
+        shutil.copy(ROOT / "_config.yml", root)
+        shutil.copy(ROOT / "book/references.bib", root / "book")
+        (folder / "output").write_text(Checkout(root).succeed("build"), "utf-8")
+
+    folder = once("miniature", make)
+    book = Checkout(folder / "a book")
+    book.first_output = (folder / "output").read_text("utf-8")
     return book
 
 
 @pytest.fixture
 def checkout(miniature, tmp_path):
-    return Checkout(shutil.copytree(miniature.root, tmp_path / "copy"))
+    return miniature.copy(tmp_path)

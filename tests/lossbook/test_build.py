@@ -8,7 +8,10 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from lossbook.destination import write_tree
+
 PAGE = "html/book/part/coins.html"
+PRINTS = 'print("one", flush=True); print("two")'
 JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
 
 
@@ -24,21 +27,32 @@ def test_a_build_shows_progress_and_ends_with_the_place_of_the_site(miniature):
     assert lines[-1].endswith(str(miniature.out.resolve() / "html" / "index.html"))
 
 
-def test_each_notebook_runs_exactly_once(checkout, tmp_path):
-    log = tmp_path / "runs.txt"
-    code = f"_ = open({str(log)!r}, 'a').write('ran ')"
-    checkout.edit('print("ready")', code, "book/part/problems.md")
-    checkout.succeed("build")
-    assert log.read_text(encoding="utf-8") == "ran "
+@pytest.fixture(scope="module")
+def revised(miniature, tmp_path_factory):
+    """Built again, with a chapter that is named as a problem set and notes each run."""
+    book = miniature.copy(tmp_path_factory.mktemp("revised"))
+    log = f"_ = open({str(book.out / 'runs.txt')!r}, 'a').write('ran ')"
+    book.edit('print("ready")', f"{PRINTS}; {log}", "book/part/problems.md")
+    problems = book.root / "book/part/problems.md"
+    problems.rename(problems.with_stem("problem-set-4"))
+    book.edit("part/problems", "part/problem-set-4", "_toc.yml")
+    book.edit("{doc}`problems`", "{doc}`problem-set-4`")
+    book.succeed("build")
+    return book
 
 
-def test_printed_text_is_one_output_however_it_arrives(checkout):
-    code = 'print("one", flush=True); print("two")'
-    checkout.edit('print("ready")', code, "book/part/problems.md")
-    checkout.succeed("build")
-    cells = json.loads(checkout.read("notebooks/part/problems.ipynb"))["cells"]
-    (cell,) = [cell for cell in cells if code in cell["source"]]
+def test_each_notebook_runs_exactly_once(revised):
+    assert revised.read("runs.txt") == "ran "
+
+
+def test_printed_text_is_one_output_however_it_arrives(revised):
+    cells = json.loads(revised.read("notebooks/part/problem-set-4.ipynb"))["cells"]
+    (cell,) = [cell for cell in cells if PRINTS in "".join(cell["source"])]
     assert [output["text"] for output in cell["outputs"]] == [["one\n", "two\n"]]
+
+
+def test_a_problem_set_numbers_its_own_exercises(revised):
+    assert "Exercise 4.1" in revised.read("html/book/part/problem-set-4.html")
 
 
 def test_pages_carry_the_papers_numbers_and_the_numbers_of_the_run(miniature):
@@ -56,6 +70,16 @@ def test_claims_reach_the_outputs_and_the_verdicts_page(miniature):
     assert link in miniature.read("html/book/verdicts.html")
 
 
+def assert_fails(checkout, messages, builds):
+    before = checkout.files()
+    for _ in range(builds):
+        error = checkout.fail("build")
+        for message in messages:
+            assert re.search(f"part/coins[,:] {message}", error), error
+        assert "Traceback" not in error
+    assert checkout.files() == before
+
+
 # One fault of each kind is built twice: a failed build must not let the next pass.
 @pytest.mark.parametrize(
     ("old", "new", "message", "builds"),
@@ -65,23 +89,23 @@ def test_claims_reach_the_outputs_and_the_verdicts_page(miniature):
         ("return 2 * n", "return 4 * n", r"cell 5 .*rukhin-square", 1),
         ("repaired=", "corrected=", r"cell 5 .*reported as 'slip', but is 'false'", 1),
         ("check(\n", "if False: check(\n", r".*rukhin-square", 2),
-        ("{eq}`eq-four`", "{eq}`eq-five`", r"cell 7 .*eq-five", 2),
-        ("{doc}`problems`", "{doc}`riddles`", r"cell 3 .*riddles", 1),
-        ("{glue:text}`half`", "{glue:text}`all`", r"cell 7 .*all", 1),
-        ("answer(1 / 3)", "import warnings; warnings.warn('odd')", r"cell 13 .*odd", 2),
-        ("answer(1 / 3)", "import os; os._exit(1)", r"cell 13 .*died", 1),
+        ("quote(", "import warnings; warnings.warn('odd'); quote(", r"cell 6 .*odd", 2),
+        ("quote(", "import os; os._exit(1); quote(", r"cell 6 .*died", 1),
     ],
 )
 def test_a_fault_fails_every_build_and_leaves_the_last_site(
     checkout, old, new, message, builds
 ):
-    before = checkout.files()
     checkout.edit(old, new)
-    for _ in range(builds):
-        error = checkout.fail("build")
-        assert re.search(f"part/coins[,:] {message}", error), error
-        assert "Traceback" not in error
-    assert checkout.files() == before
+    assert_fails(checkout, [message], builds)
+
+
+def test_each_lost_reference_is_named_in_every_build_and_the_last_site_stays(checkout):
+    checkout.edit("{eq}`eq-four`", "{eq}`eq-five`")
+    checkout.edit("{doc}`problems`", "{doc}`riddles`")
+    checkout.edit("{glue:text}`half`", "{glue:text}`all`")
+    messages = ["cell 7 .*eq-five", "cell 3 .*riddles", "cell 7 .*'all'"]
+    assert_fails(checkout, messages, builds=2)
 
 
 def test_a_rebuild_runs_only_what_changed_and_writes_what_a_clean_one_would(checkout):
@@ -105,26 +129,10 @@ def test_an_edit_to_the_prose_runs_nothing_and_reaches_every_copy(checkout):
     assert "part/coins, cell 8 " in checkout.fail("build")
 
 
-def test_a_problem_set_numbers_its_own_exercises(checkout):
-    problems = checkout.root / "book/part/problems.md"
-    problems.rename(problems.with_stem("problem-set-4"))
-    checkout.edit("part/problems", "part/problem-set-4", "_toc.yml")
-    checkout.edit("{doc}`problems`", "{doc}`problem-set-4`")
-    checkout.succeed("build")
-    assert "Exercise 4.1" in checkout.read("html/book/part/problem-set-4.html")
-
-
 def test_a_change_to_lib_reaches_the_page(checkout):
     checkout.edit("Answer: ", "Result: ", "lib/answers.py")
     assert "Running 3 of 3" in checkout.succeed("build")
     assert "Result: 0.333333" in checkout.read(PAGE)
-
-
-def test_a_new_package_version_runs_everything_again(checkout):
-    package = checkout.root / "extra" / "other-2.0.dist-info"
-    package.mkdir(parents=True)
-    (package / "METADATA").write_bytes(b"Name: other\nVersion: 2.0\n")
-    assert "Running 3 of 3" in checkout.succeed("build", PYTHONPATH=str(package.parent))
 
 
 def test_a_deleted_page_comes_back(checkout):
@@ -183,24 +191,26 @@ def test_an_interrupted_build_leaves_the_site_and_no_kernel(checkout, tmp_path, 
     assert checkout.files() == before
 
 
-def test_the_users_kernels_and_settings_change_nothing(checkout, tmp_path):
-    kernel = tmp_path / "jupyter/kernels/python3"
-    startup = tmp_path / "ipython/profile_default/startup"
-    kernel.mkdir(parents=True)
-    startup.mkdir(parents=True)
+def test_a_new_package_runs_everything_and_the_users_settings_change_nothing(
+    checkout, tmp_path
+):
     spec = {"argv": ["no-such-python"], "display_name": "x", "language": "python"}
-    (kernel / "kernel.json").write_text(json.dumps(spec), encoding="utf-8")
-    (startup / "exit.py").write_bytes(b"import os; os._exit(1)")
-    (tmp_path / "matplotlibrc").write_bytes(b"axes.facecolor: red")
-    checkout.succeed(
-        *("build", "--out", tmp_path / "second"),
+    users = {
+        "extra/other-2.0.dist-info/METADATA": b"Name: other\nVersion: 2.0\n",
+        "ipython/profile_default/startup/exit.py": b"import os; os._exit(1)",
+        "jupyter/kernels/python3/kernel.json": json.dumps(spec).encode(),
+        "matplotlibrc": b"axes.facecolor: red",
+    }
+    write_tree(tmp_path, users)
+    before = checkout.files()
+    assert "Running 3 of 3" in checkout.succeed(
+        "build",
         IPYTHONDIR=str(tmp_path / "ipython"),
         JUPYTER_PATH=str(tmp_path / "jupyter"),
         MATPLOTLIBRC=str(tmp_path),
+        PYTHONPATH=str(tmp_path / "extra"),
     )
-    first = checkout.files("outputs")
-    checkout.out = tmp_path / "second"
-    assert checkout.files("outputs") == first
+    assert checkout.files() == before
 
 
 def test_plain_jupyter_book_gives_the_same_pages_and_is_never_stale(checkout):

@@ -52,10 +52,8 @@ def pyodide(pytestconfig):
 
 @pytest.fixture(scope="module")
 def site(miniature, tmp_path_factory):
-    """The miniature without SciPy, which only Pyodide's own host has for it."""
-    root = shutil.copytree(miniature.root, tmp_path_factory.mktemp("host") / "book")
-    book = type(miniature)(root)
-    (root / "lib/__init__.py").write_bytes(b"")
+    """The miniature needs no SciPy, which only Pyodide's own host has for it."""
+    book = miniature.copy(tmp_path_factory.mktemp("host"))
     book.edit("  config:\n", "  config:\n    lossbook_pyodide: python\n", "_config.yml")
     book.succeed("build")
     return book.out / "html"

@@ -51,7 +51,7 @@ def source():
 
 
 @pytest.fixture
-def book_with(tmp_path):
+def book_with(tmp_path, light_lib):
     """Make a book with one set, which one page shows."""
 
     def make(text=SET, page="# Page\n\n:::{problems} sums\n:::\n"):
@@ -60,6 +60,6 @@ def book_with(tmp_path):
         files |= {"book/page.md": page, "book/instructor/sums.md": text}
         for name, content in files.items():
             (tmp_path / name).write_text(content, encoding="utf-8")
-        return Book.at(tmp_path)
+        return Book(tmp_path, light_lib)
 
     return make

@@ -2,6 +2,7 @@
 
 import gc
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -89,7 +90,8 @@ def test_the_lecturers_example_can_be_added_to_a_set(book_with, tmp_path):
     page = (ROOT / "book/teaching/marking.md").read_text(encoding="utf-8")
     text = (ROOT / "book/instructor/problem-set-1.md").read_text(encoding="utf-8")
     added = re.search(r"````md\n(.*?)````", page, re.DOTALL)[1]
-    assign(book_with(f"{text}\n{added}"), "sums", 1, tmp_path, replace=False)
+    book = replace(book_with(f"{text}\n{added}"), lib=ROOT / "lib")
+    assign(book, "sums", 1, tmp_path, replace=False)
     handout = (tmp_path / "course/handouts/sums/sums.html").read_text(encoding="utf-8")
     assert "Apache License" in handout and "OPEN FONT LICENSE" in handout
     assert "There are 6 problems and 53 marks." in handout
