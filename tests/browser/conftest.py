@@ -1,5 +1,6 @@
 """A browser, the built site under a sub-path, and a tab that notes what goes wrong."""
 
+import re
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -23,16 +24,32 @@ OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE loc
 NOTE_SHIFTS = """window.shift = 0;
 new PerformanceObserver(seen => seen.getEntries().forEach(one => shift += one.value))
     .observe({type: "layout-shift", buffered: true})"""
+# A rule that can find no serious fault is not worth its time.
+AXE = """async ([within, options]) => {
+    const mild = axe._audit.rules.filter(rule => /minor|moderate/.test(rule.impact));
+    axe.configure({rules: mild.map(({id}) => ({id, enabled: false}))});
+    return (await axe.run(within, options)).violations;
+}"""
 PATIENCE = 60_000  # milliseconds, for a busy machine
 
 expect.set_options(timeout=PATIENCE)
+
+
+def launch(kind, program, **options):
+    """A browser without the address bar's pop-ups, which cost each window a second."""
+    with kind.launch(executable_path=program) as plain:
+        started = plain.new_browser_cdp_session().send("SystemInfo.getInfo")
+    # Chromium reads only the last such switch, so this one repeats Playwright's.
+    switch = re.findall(r"--disable-features=[\w,]+", started["commandLine"])[0]
+    switch += ",WebUIOmniboxPopup,WebUIOmniboxAimPopup"
+    return kind.launch(executable_path=program, args=[OFFLINE, switch], **options)
 
 
 # Not for the whole session: Playwright's event loop would obstruct other tests.
 @pytest.fixture(scope="module")
 def browser(chromium):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[OFFLINE])
+        yield launch(playwright.chromium, chromium)
 
 
 @pytest.fixture(scope="session")
@@ -77,6 +94,10 @@ class Tab:
         if message.type == "error":
             self.errors.append(f"{message.text} {message.location['url']}")
 
+    def forget(self):
+        self.requests.clear()
+        self.errors.clear()
+
     def open(self, path):
         self.page.goto(self.base + path)
         self.settle()
@@ -109,13 +130,12 @@ class Tab:
         """Serious faults. The page keeps its layout, but its formulas go blank."""
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(Axe().axe_script)
-        self.page.evaluate(THIN)
+            self.page.evaluate(THIN)
         # Axe's own requests for style sheets would be errors under file://.
         options |= {"resultTypes": ["violations"], "preload": False}
-        run = "async given => (await axe.run(...given)).violations"
         return [
             f"{fault['id']}: {node['html'][:200]}"
-            for fault in self.page.evaluate(run, [within, options])
+            for fault in self.page.evaluate(AXE, [within, options])
             if fault["impact"] in ("serious", "critical")
             for node in fault["nodes"]
         ]

@@ -1,14 +1,24 @@
 """A figure with a slider, as a test works it."""
 
 import json
-import re
 
-from playwright.sync_api import expect
+# In one step: each of Playwright's own assertions would search the whole page again.
+SHOWS = """([figure, file, setting]) => {
+    const [image, input, output] = ["img", "input", "output"].map(
+        name => figure.querySelector(name)
+    );
+    return image.currentSrc === new URL(file, image.src).href
+        && output.textContent.endsWith(setting)
+        && input.getAttribute("aria-valuetext")?.endsWith(setting);
+}"""
+LAYOUT = """figure => [figure, figure.querySelector("input")].map(
+    part => part.getBoundingClientRect().toJSON()
+)"""
 
 
 class Slider:
     def __init__(self, figure):
-        self.figure = figure
+        self.figure, self._element = figure, figure.element_handle()
         self.input = figure.locator("input")
         self.frames = json.loads(figure.locator(".slider").get_attribute("data-frames"))
         self.input.evaluate("input => input.scrollIntoView({block: 'center'})")
@@ -22,14 +32,10 @@ class Slider:
         x = box["x"] + 8 + share * (box["width"] - 16)
         return {"x": x, "y": box["y"] + box["height"] / 2}
 
+    def layout(self):
+        return self._element.evaluate(LAYOUT)
+
     def expect_frame(self, index):
         file, value = self.frames[index]
-        setting = re.compile(f" = {re.escape(value)}$")
-        picture = self.figure.locator("img")
-        expect(picture).to_have_js_property("currentSrc", self._url(file))
-        expect(self.figure.locator("output")).to_have_text(setting)
-        expect(self.input).to_have_attribute("aria-valuetext", setting)
-
-    def _url(self, file):
-        resolve = "(image, file) => new URL(file, image.src).href"
-        return self.figure.locator("img").evaluate(resolve, file)
+        wanted = [self._element, file, f" = {value}"]
+        self.figure.page.wait_for_function(SHOWS, arg=wanted)

@@ -9,6 +9,7 @@ from pypdf import PdfReader
 from sliders import Slider
 
 CHAPTER = "book/rukhin/minimax.html"
+SHORT_CHAPTER = "book/beyond/unbiased.html"
 LONG_SUM = " + ".join("abcdefghijklmnopqrstuvwxyz")
 PHONE = {"screen": "phone", "has_touch": True, "is_mobile": True}
 
@@ -27,7 +28,7 @@ def test_the_book_has_ten_sliders(site):
 
 
 def test_a_slider_follows_the_mouse(visit, base):
-    page = visit(CHAPTER, base=base).page
+    page = visit(SHORT_CHAPTER, base=base).page
     slider = next(Slider.all_on(page))
     page.mouse.move(**slider.point(0))
     page.mouse.down()
@@ -37,7 +38,7 @@ def test_a_slider_follows_the_mouse(visit, base):
 
 
 def test_a_slider_follows_a_finger(visit):
-    page = visit(CHAPTER, **PHONE).page
+    page = visit(SHORT_CHAPTER, **PHONE).page
     slider = next(Slider.all_on(page))
     page.touchscreen.tap(**slider.point(0))
     slider.expect_frame(0)
@@ -50,7 +51,7 @@ def test_a_slider_follows_a_finger(visit):
 
 
 def test_a_slider_keeps_its_picture_until_the_next_has_arrived(visit):
-    page = visit(CHAPTER).page
+    page = visit(SHORT_CHAPTER).page
     held = []
     page.route("**/*-frame-0.svg", lambda route: held.append(route))
     slider = next(Slider.all_on(page))
@@ -65,7 +66,7 @@ def test_a_slider_keeps_its_picture_until_the_next_has_arrived(visit):
 
 
 def test_a_slider_says_when_a_picture_does_not_come(visit):
-    tab = visit(CHAPTER)
+    tab = visit(SHORT_CHAPTER)
     tab.page.route("**/*-frame-0.svg", lambda route: route.fulfill(body="no picture"))
     slider = next(Slider.all_on(tab.page))
     slider.input.press("End")

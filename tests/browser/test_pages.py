@@ -21,6 +21,14 @@ TALLEST = 14_000  # pixels, with the folds shut
 COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 # On a phone, only these have other colours than on a desktop, or are no longer large.
 RECOLOURED = {"desktop": "html", "phone": ".masthead, .sections, h1, h2, h3, h4"}
+# One change at a time, since each has the whole page laid out again.
+VIEWS = [
+    ("phone", "light"),
+    ("phone", "dark"),
+    ("desktop", "dark"),
+    ("desktop", "light"),
+]
+REMOVE = "kind => document.querySelectorAll(kind).forEach(part => part.remove())"
 FOLD_NAMES = """folds => folds.map(fold => [
     fold.firstChild.textContent,
     fold.parentElement.querySelector("figure .caption-number")?.textContent.trim(),
@@ -39,8 +47,7 @@ def tab(request, reader):
     reader.page.goto("about:blank")
     reader.page.set_viewport_size({"width": 1280, "height": 800})
     reader.page.emulate_media(color_scheme="light")
-    reader.requests.clear()
-    reader.errors.clear()
+    reader.forget()
     reader.open(request.param)
     reader.page.wait_for_load_state("networkidle")
     reader.opening_requests = list(reader.requests)
@@ -134,11 +141,11 @@ def test_has_no_dead_link(tab, site):
 
 def test_the_keyboard_reaches_every_frame_and_nothing_moves(tab, site):
     for slider in Slider.all_on(tab.page):
-        layout = slider.figure.bounding_box(), slider.input.bounding_box()
+        layout = slider.layout()
         slider.input.press("End")
         for index in reversed(range(len(slider.frames))):
             slider.expect_frame(index)
-            assert (slider.figure.bounding_box(), slider.input.bounding_box()) == layout
+            assert slider.layout() == layout
             tab.page.keyboard.press("ArrowLeft")
         pictures = {(site / "_images" / f).read_bytes() for f, _ in slider.frames}
         assert len(pictures) == len(slider.frames)
@@ -161,9 +168,19 @@ def test_fits_and_is_accessible(tab, screen):
     assert (
         tab.axe_faults(rules={rule: {"enabled": False} for rule in COLOUR_RULES}) == []
     )
-    for mode in ("light", "dark"):
+
+
+def test_its_colours_can_be_told_apart(tab):
+    tab.set_folds(opened=True)
+    # Axe cannot judge the colour of a picture, but would be slow to pass it by.
+    tab.page.evaluate(REMOVE, "mjx-container")
+    for screen, mode in VIEWS:
         tab.view(screen, mode)
-        assert tab.axe_faults(RECOLOURED[screen], runOnly=COLOUR_RULES) == []
+        faults = tab.axe_faults(RECOLOURED[screen], runOnly=COLOUR_RULES)
+        assert faults == [], (screen, mode)
+
+
+def test_has_had_no_error_and_asked_no_other_host(tab):
     assert tab.errors == []
     assert tab.outside_requests() == []
 

@@ -3,15 +3,16 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.conftest import launch
+
 CHAPTER = "book/rukhin/minimax.html"
 
 
 @pytest.fixture(scope="module")
 def browser(browser, chromium):
     """Playwright turns the back/forward cache off, and readers have it on."""
-    return browser.browser_type.launch(
-        executable_path=chromium, ignore_default_args=["--disable-back-forward-cache"]
-    )
+    switches = ["--disable-back-forward-cache"]
+    return launch(browser.browser_type, chromium, ignore_default_args=switches)
 
 
 @pytest.mark.parametrize("anchor", ["", "#exercises"])

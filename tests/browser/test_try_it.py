@@ -12,6 +12,10 @@ from tools.try_in_pyodide import compute, contents, in_background
 
 BOOK = Book.at(Path(__file__).resolve().parents[2])
 FORMS = [name for name, page in BOOK.public_pages.items() if declared(page)]
+# Most of a page's time goes to its formulas, which test_pages.py has seen.
+ONLY_THE_FORMS_FORMULAS = """document.addEventListener("readystatechange", () => {
+    document.querySelectorAll(".math:not(#try-it *)").forEach(math => math.remove());
+}, {once: true})"""
 
 
 @pytest.fixture(scope="module")
@@ -20,13 +24,22 @@ def served(site):
         yield address
 
 
+@pytest.fixture(scope="module")
+def tab(new_tab, served):
+    tab = new_tab(base=served)
+    tab.page.add_init_script(ONLY_THE_FORMS_FORMULAS)
+    return tab
+
+
 @pytest.mark.parametrize("name", FORMS)
-def test_a_form_gives_what_its_whole_chapter_gave(visit, served, name):
-    page = visit(f"book/{name}.html", base=served).page
+def test_a_form_gives_what_its_whole_chapter_gave(tab, name):
+    tab.forget()
+    page = tab.open(f"book/{name}.html").page
     built = contents(page)
     compute(page)
     assert contents(page) == built
     assert page.locator("[data-mjx-error], mjx-container [fill=red]").count() == 0
+    assert tab.errors + tab.outside_requests() == []
 
 
 def test_each_box_takes_its_solutions_answer_and_no_near_whole_number(visit):
