@@ -22,7 +22,7 @@ def main() -> None:
 
     try:
         _handle(stop)
-        # Imports make many objects and no garbage, and nor need any be sought at exit.
+        # Imports make many objects and no garbage. At exit there is no use in a search.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
         from lossbook import cli

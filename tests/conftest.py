@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -19,12 +20,16 @@ COSTLY_FIXTURES = {
     "chromium",
     "course",
     "environment",
+    "revised",
 }
 
 
 def pytest_configure():
     # A background job starts with Ctrl-C ignored, and its children would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # The workers fill the cores, so that further threads would only spin.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    gc.set_threshold(100_000)  # by default, collecting garbage takes a twentieth
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -25,6 +25,15 @@ def needed(names):
     return found.values()
 
 
+def link_or_copy(origin, target):
+    try:
+        target.hardlink_to(origin)
+    except FileExistsError:  # two packages may list one file
+        pass
+    except OSError:  # as on another disk
+        shutil.copy2(origin, target)
+
+
 @pytest.fixture(scope="session")
 def environment(tmp_path_factory):
     """Makes a new Python with only the named packages, copied from this one."""
@@ -40,7 +49,7 @@ def environment(tmp_path_factory):
             for file in package.files:
                 if ".." not in file.parts and file.locate().is_file():
                     (packages / file).parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copy2(file.locate(), packages / file)
+                    link_or_copy(file.locate(), packages / file)
         return python
 
     return make

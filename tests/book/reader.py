@@ -3,6 +3,7 @@
 `test_downloads.py` starts this in the unpacked archive, and reads what went wrong.
 """
 
+import gc
 import io
 import json
 import os
@@ -71,6 +72,7 @@ def answer(request):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)
     os.environ["MPLBACKEND"] = "agg"
     work = json.load(sys.stdin)
     faults = {name: run(Path(name)) for name in work["handouts"]}

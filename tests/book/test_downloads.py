@@ -64,7 +64,6 @@ def bare_python(unpacked, environment):
     python = environment([*listed, "ipykernel", "nbclient"])
     hidden = ("PYTHONPATH", "LOSSBOOK_BUILD")
     env = {k: v for k, v in os.environ.items() if k not in hidden}
-    env |= {"OPENBLAS_NUM_THREADS": "1"}
     run = partial(subprocess.run, env=env, capture_output=True, encoding="utf-8")
     assert run([python, "-c", "import lib"], cwd=unpacked.parent).returncode
     return lambda *arguments, **options: run([python, *arguments], **options)

@@ -12,7 +12,8 @@ from lossbook.destination import write_tree
 
 PAGE = "html/book/part/coins.html"
 PRINTS = 'print("one", flush=True); print("two")'
-JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+# The book's extension imports `lossbook` in any case, and doing so first saves seconds.
+PLAIN = "import lossbook; from jupyter_book.cli.main import main; main()"
 
 
 def article(html):
@@ -216,7 +217,7 @@ def test_a_new_package_runs_everything_and_the_users_settings_change_nothing(
 def test_plain_jupyter_book_gives_the_same_pages_and_is_never_stale(checkout):
     pages = [PAGE, "html/book/verdicts.html", "html/book/index.html"]
     ours = [article(checkout.read(page)) for page in pages]
-    lossbook, checkout.command = checkout.command, JUPYTER_BOOK
+    lossbook, checkout.command = checkout.command, [sys.executable, "-c", PLAIN]
     checkout.succeed("clean", "--all", ".")
     checkout.succeed("build", ".", "-W")
     assert [article(checkout.read(page)) for page in pages] == ours

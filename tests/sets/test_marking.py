@@ -16,17 +16,20 @@ from nbgrader.api import Gradebook
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = (ROOT / "book/teaching/marking.md").read_text(encoding="utf-8")
 NAME = "problem-set-1"
+# As `python -m`, but seconds sooner: see lossbook's `__init__`.
+RUN = """import runpy, sys, lossbook
+runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)"""
 
 
 def follow(start, folder):
     """Run the page's command that starts with these words."""
     command = re.search(rf"^{start}.*", PAGE, re.MULTILINE)[0].split()
     result = subprocess.run(
-        [sys.executable, "-m", *command],
+        [sys.executable, "-c", RUN, *command],
         capture_output=True,
         cwd=folder,
         encoding="utf-8",
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"},
+        env=os.environ | {"PYTHONUTF8": "1"},
     )
     assert result.returncode == 0, result.stderr[-3000:]
 
