@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Callable, Mapping
 from functools import cache
 from hashlib import sha256
-from importlib.metadata import distributions
 from pathlib import Path
 
 from nbformat import NotebookNode, from_dict
@@ -96,5 +95,8 @@ def _hash(*parts: object) -> str:
 def _installed_versions() -> list[str]:
     # Once anything imports setuptools, its private copies of packages are on the path.
     path = [folder for folder in sys.path if Path(folder).name != "_vendor"]
-    packages = {f"{found.name} {found.version}" for found in distributions(path=path)}
+    # Such as numpy-2.3.1.dist-info. To parse the files inside would take 0.3 s.
+    packages = {
+        found.name for folder in path for found in Path(folder).glob("*.*-info")
+    }
     return [sys.version, *sorted(packages)]

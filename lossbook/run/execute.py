@@ -27,8 +27,12 @@ from lossbook.source.parameters import Value, declared
 
 # We report a failure ourselves, once.
 logging.getLogger("papermill").setLevel(logging.CRITICAL)
-# Much of a run is imports, which make many objects and no garbage.
-_KERNEL_START = b"import gc; gc.set_threshold(100_000)"
+# Much of a run is imports. They make many objects and no garbage, and need no debugger.
+_KERNEL_START = b"""
+import gc, sys
+gc.set_threshold(100_000)
+sys.modules["debugpy"] = None
+"""
 
 
 def kernel_settings(book: Book) -> dict[str, str]:
