@@ -21,6 +21,7 @@ COSTLY_FIXTURES = {
     "course",
     "environment",
     "revised",
+    "wheel",
 }
 
 
@@ -35,10 +36,10 @@ def pytest_configure():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Mark the slow tests. Their files go first, so that no worker ends alone."""
-    slow = [item for item in items if COSTLY_FIXTURES.intersection(item.fixturenames)]
-    for item in slow:
-        item.add_marker("slow")
-    files = {item.path for item in slow}
+    for item in items:
+        if COSTLY_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("slow")
+    files = {item.path for item in items if item.get_closest_marker("slow")}
     items.sort(key=lambda item: item.path not in files)
 
 

@@ -39,6 +39,7 @@ def solve(problems, problem, numbers):
     return [float(results[name]) for name in wanted]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize(("name", "index"), PROBLEMS)
 def test_every_draw_is_true_and_fresh(name, index, monkeypatch):
