@@ -45,10 +45,8 @@ def _feedback(value: ArrayLike | None, key: str) -> str:
         return "Right."
     if agrees.any():
         return f"Not yet: {agrees.sum()} of your {agrees.size} numbers agree."
-    return (
-        "Not yet. A whole number must be exact, and any other right to three "
-        "significant digits."
-    )
+    rule = "must be exact, and any other right to three significant digits"
+    return f"Not yet. A whole number {rule}."
 
 
 def _bounds(right: NDArray[np.float64]) -> tuple[NDArray[np.float64], ...]:

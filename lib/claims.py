@@ -24,12 +24,10 @@ _REMEDIES = {
 
 def register() -> dict[str, dict[str, str]]:
     """Every claim by its id, with its place, statement and reported verdict."""
-    claims: dict[str, dict[str, str]] = {}
-    for path in sorted(_REGISTER.glob("*.toml")):
-        claims |= tomllib.loads(path.read_text(encoding="utf-8"))
+    texts = (path.read_text("utf-8") for path in sorted(_REGISTER.glob("*.toml")))
     return {
         claim_id: {field: " ".join(text.split()) for field, text in claim.items()}
-        for claim_id, claim in claims.items()
+        for claim_id, claim in tomllib.loads("\n".join(texts)).items()
     }
 
 
@@ -52,50 +50,36 @@ def check(
     The badge is headed by the weakest kind of evidence on the true side, whose
     comparisons must between them cover the whole statement. ``also`` does not count.
     """
-    claim = register().get(claim_id)
-    if claim is None:
+    if (claim := register().get(claim_id)) is None:
         raise ClaimError(f"{claim_id} is not in the register of claims")
-    as_stated, support = _listed(stated), _listed(also)
     offered = zip(_REMEDIES, (under_condition, repaired, corrected), strict=True)
     remedies = {name: side for name, given in offered if (side := _listed(given))}
-    if not as_stated or len(remedies) > 1:
+    if not (as_stated := _listed(stated)) or len(remedies) > 1:
         raise ClaimError(f"{claim_id} needs the stated form and at most one remedy")
 
     verdict, carrying = next(iter(remedies.items()), ("holds", as_stated))
-    expected = [(found, verdict == "holds") for found in as_stated]
-    expected += [(found, True) for found in remedies.get(verdict, []) + support]
-    for found, should_be in expected:
-        if found.true != should_be:
-            raise ClaimError(
-                f"{claim_id} is reported as '{claim['verdict']}', but \"{found.what}\" "
-                f"came out {str(found.true).lower()} ({found.detail})"
-            )
-    if verdict != claim["verdict"]:
-        raise ClaimError(
-            f"{claim_id} is reported as '{claim['verdict']}', but is '{verdict}'"
-        )
-
     opening = {"holds": "", "slip": "In our copy"}.get(verdict, "As stated")
-    findings = [_finding(opening, found) for found in as_stated]
-    findings += [_finding(_REMEDIES[verdict], c) for c in remedies.get(verdict, [])]
-    findings += [_finding("Also", found) for found in support]
+    # Each comparison, with the words that lead into it and how it must come out.
+    sides = [(opening, found, verdict == "holds") for found in as_stated]
+    sides += [(_REMEDIES[verdict], found, True) for found in remedies.get(verdict, [])]
+    sides += [("Also", found, True) for found in _listed(also)]
+    reported = f"{claim_id} is reported as '{claim['verdict']}', but"
+    for _, found, should_be in sides:
+        if found.true != should_be:
+            outcome = f"came out {str(found.true).lower()} ({found.detail})"
+            raise ClaimError(f'{reported} "{found.what}" {outcome}')
+    if verdict != claim["verdict"]:
+        raise ClaimError(f"{reported} is '{verdict}'")
+
     evidence = min((found.kind for found in carrying), key=_WEAKEST_FIRST.index)
-    heading = (
-        f"**{verdict.capitalize()}** · `{claim_id}` · {claim['place']} · {evidence}"
-    )
-    body = [claim["statement"]]
-    if verdict != "holds":
-        body.append(f"**What is true.** {claim['instead']}")
-    badge = "\n\n".join([heading, *body, "\n".join(findings)])
-    publish(
-        {"text/markdown": "\n".join(f"> {line}" for line in badge.splitlines())},
-        "claim",
-        id=claim_id,
-        evidence=evidence,
-        findings=findings,
-        comparisons=[asdict(found) for found, _ in expected],
-        **claim,
-    )
+    findings = [_finding(words, found) for words, found, _ in sides]
+    heading = f"**{verdict.title()}** · `{claim_id}` · {claim['place']} · {evidence}"
+    instead = [f"**What is true.** {claim['instead']}"] if remedies else []
+    badge = "\n\n".join([heading, claim["statement"], *instead, "\n".join(findings)])
+    shown = {"text/markdown": "\n".join(f"> {line}" for line in badge.splitlines())}
+    record = {"id": claim_id, "evidence": evidence, "findings": findings}
+    comparisons = [asdict(found) for _, found, _ in sides]
+    publish(shown, "claim", **record, comparisons=comparisons, **claim)
 
 
 def _listed(evidence: Evidence) -> list[Comparison]:

@@ -1,7 +1,6 @@
 """Three ways to compare the two sides of a claim: symbolic, certified and numeric."""
 
-import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from numbers import Rational
 from typing import Any, Literal
@@ -11,20 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Relation = Literal["==", "<", "<=", ">", ">="]
 
-_TESTS: dict[str, Callable[[Any, Any], Any]] = {
-    "==": operator.eq,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-_SYMPY_QUESTIONS = {
-    "==": "is_zero",
-    "<": "is_negative",
-    "<=": "is_nonpositive",
-    ">": "is_positive",
-    ">=": "is_nonnegative",
-}
+# The signs of left − right that make each relation true.
+_SIGNS = {"==": [0], "<": [-1], "<=": [-1, 0], ">": [1], ">=": [0, 1]}
 
 
 class ClaimError(AssertionError):
@@ -63,7 +50,7 @@ def numeric(
     gap = np.subtract(lefts, rights, out=np.zeros_like(lefts), where=lefts != rights)
     size = np.where(np.isfinite(rights), abs(rights), 0)
     signs = np.sign(gap) * (abs(gap) > atol + rtol * size)
-    fails = ~_TESTS[relation](signs, 0)
+    fails = ~np.isin(signs, _SIGNS[relation])
     if fails.any():
         worst = np.argmax(np.where(fails, abs(gap), -1))
         share = f"fails in {fails.sum()} of {fails.size}, at worst " * (fails.size > 1)
@@ -90,11 +77,8 @@ def certified(left: Any, relation: Relation, right: Any, what: str) -> Compariso
     for one, other in zip(lefts, rights, strict=True):
         (low, high), (other_low, other_high) = _ends(one, what), _ends(other, what)
         signs = range(_sign(low, other_high, what), _sign(high, other_low, what) + 1)
-        outcomes = {_TESTS[relation](sign, 0) for sign in signs}
-        if len(outcomes) > 1:
-            raise ClaimError(
-                f"{what}: {one} and {other} overlap, which decides nothing"
-            )
+        if len(outcomes := {sign in _SIGNS[relation] for sign in signs}) > 1:
+            raise ClaimError(f"{what}: {one} and {other} overlap, and decide nothing")
         failures += not outcomes.pop()
     detail = f"fails in {failures} of {lefts.size}" if failures else "with no rounding"
     return Comparison("certified", what, not failures, detail)
@@ -115,16 +99,13 @@ def symbolic(
     """
     import sympy as sp
 
-    pairs = [
-        (_exact(one, what), _exact(other, what))
-        for one, other in zip(*_sides(left, relation, right, what), strict=True)
-    ]
+    sides = _sides(left, relation, right, what)
+    pairs = [(_exact(a, what), _exact(b, what)) for a, b in zip(*sides, strict=True)]
     for one, other in pairs:
         for point in _trial_points(one.free_symbols | other.free_symbols, at or {}):
             here, there = one.subs(point).doit(), other.subs(point).doit()
-            if not (here.is_comparable and there.is_comparable):
-                continue
-            if not _TESTS[relation](_sign(here, there, what), 0):
+            comparable = here.is_comparable and there.is_comparable
+            if comparable and _sign(here, there, what) not in _SIGNS[relation]:
                 place = ", ".join(f"{name} = {value}" for name, value in point.items())
                 values = f"{float(here):.10g} against {float(there):.10g}"
                 detail = f"{values} at {place}" if place else values
@@ -132,8 +113,7 @@ def symbolic(
     rewritings = (sp.factor, sp.expand, sp.simplify, lambda e: sp.factor(e.simplify()))
     for one, other in pairs:
         gap = sp.S.Zero if one == other else (one - other).doit()
-        question = _SYMPY_QUESTIONS[relation]
-        if not any(getattr(rewrite(gap), question) for rewrite in rewritings):
+        if not any(sp.Rel(form(gap), 0, relation) is sp.true for form in rewritings):
             raise ClaimError(
                 f"{what}: no proof or counterexample of {gap} {relation} 0"
             )
@@ -142,8 +122,8 @@ def symbolic(
 
 def _sides(left: Any, relation: str, right: Any, what: str) -> list[NDArray[Any]]:
     """The two sides as flat arrays of one length."""
-    if relation not in _TESTS:
-        raise ValueError(f"relation must be one of {', '.join(_TESTS)}: {relation!r}")
+    if relation not in _SIGNS:
+        raise ValueError(f"relation must be one of {', '.join(_SIGNS)}: {relation!r}")
     sides = [side.ravel() for side in np.broadcast_arrays(left, right)]
     if any(side.dtype == bool for side in sides):
         raise TypeError(f"{what}: give the two sides, not a boolean")
@@ -178,11 +158,9 @@ def _ends(value: Any, what: str) -> list[Any]:
 def _sign(one: Any, other: Any, what: str) -> int:
     """The sign of the difference of two exact numbers."""
     gap = one - other
-    if one == other:
-        return 0
     if gap.is_extended_positive or gap.is_extended_negative:
         return 1 if gap.is_extended_positive else -1
-    if gap.is_number and (gap.expand() == 0 or gap.equals(0)):
+    if one == other or (gap.is_number and (gap.expand() == 0 or gap.equals(0))):
         return 0
     raise ClaimError(f"{what}: cannot decide the sign of {gap}")
 

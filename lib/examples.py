@@ -8,23 +8,20 @@ which suit these examples and are not meant for others.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import expit, logit
 
 from lib import BetaBinomial, Model, NormalNormal
-
-Array: TypeAlias = NDArray[Any]
-OfOne: TypeAlias = Callable[[Any], Any]
-OfTwo: TypeAlias = Callable[[Any, Any], Any]
+from lib.numerics.floats import Array, Function
 
 _NODES, _WIDTHS = np.polynomial.legendre.leggauss(100)
 
 
-def integral(g: OfOne, a: ArrayLike, b: ArrayLike) -> Any:
+def integral(g: Function, a: ArrayLike, b: ArrayLike) -> Any:
     """Integrate a smooth function from a to b by Gauss's rule.
 
     The limits may be arrays. The points given to `g` run along one more axis, the last.
@@ -34,40 +31,38 @@ def integral(g: OfOne, a: ArrayLike, b: ArrayLike) -> Any:
     return (half * g(low + half * (1 + _NODES))) @ _WIDTHS
 
 
-def bisect(passed: OfOne, low: ArrayLike, high: ArrayLike) -> Array:
+def bisect(passed: Function, low: ArrayLike, high: ArrayLike) -> Array:
     """Find where a test turns from false to true, by halving each interval."""
-    below, above = np.asarray(low, dtype=float), np.asarray(high, dtype=float)
     for _ in range(60):
-        middle = (below + above) / 2
-        yes = passed(middle)
-        below, above = np.where(yes, below, middle), np.where(yes, middle, above)
-    return above
+        yes = passed(middle := np.add(low, high) / 2)
+        low, high = np.where(yes, low, middle), np.where(yes, middle, high)
+    return np.asarray(high)
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
     """A problem written out in Lee's symbols, with the ranges to integrate over."""
 
-    q: OfOne  # the prior density
-    f: OfTwo  # the sampling density, f(x, theta)
-    guess: OfOne  # an estimator of theta that ignores the prior
+    q: Function  # the prior density
+    f: Callable[..., Any]  # the sampling density, f(x, theta)
+    guess: Function  # an estimator of theta that ignores the prior
     model: BetaBinomial | NormalNormal | Model  # for the verbs; never used here
     span: tuple[float, float]  # the range of theta, less its negligible tails
     xs: Array  # every count, or an even grid for a continuous x
     continuous: bool = False
-    alpha: OfOne = np.ones_like  # the weight
-    phi: OfOne = np.positive  # the target; this one is theta itself
-    phi_inverse: OfOne = np.positive  # for an increasing target
+    alpha: Function = np.ones_like  # the weight
+    phi: Function = np.positive  # the target; this one is theta itself
+    phi_inverse: Function = np.positive  # for an increasing target
 
     def rival(self, x: ArrayLike) -> Any:
         """Estimate the target by applying it to the guess."""
         return self.phi(self.guess(x))
 
-    def over_theta(self, g: OfOne) -> Any:
+    def over_theta(self, g: Function) -> Any:
         """Integrate g(θ) over the parameter."""
         return integral(g, *self.span)
 
-    def over_x(self, g: OfOne) -> Any:
+    def over_x(self, g: Function) -> Any:
         """Sum g(x) over the counts, or integrate it by the trapezium rule."""
         return sum(map(g, self.xs)) * self.dx
 
@@ -123,7 +118,7 @@ weighted = tuple(
 )
 
 
-def posterior_mean(ex: Example, h: OfOne) -> Any:
+def posterior_mean(ex: Example, h: Function) -> Any:
     """At each of `ex.xs`, the posterior mean of h(θ)."""
     return ex.over_theta(lambda theta: h(theta) * ex.joint(theta)) / ex.m
 
@@ -139,7 +134,7 @@ def predictive_mean(ex: Example, values: Array) -> float:
     return float(values @ ex.m * ex.dx)
 
 
-def highest(ex: Example, score: OfOne) -> Array:
+def highest(ex: Example, score: Function) -> Array:
     """At each of `ex.xs`, the θ of greatest score, by finer and finer grids."""
     low, high = ex.span
     best, reach = np.full(ex.xs.shape, (low + high) / 2), (high - low) / 2
@@ -152,12 +147,15 @@ def highest(ex: Example, score: OfOne) -> Array:
 
 
 def mean_risk(
-    ex: Example, loss: OfTwo, rule: OfOne, bends: Sequence[float] = ()
+    ex: Example, loss: Callable[..., Any], rule: Function, bends: Sequence[float] = ()
 ) -> float:
     """The Bayes risk, integrated over x first and then over the prior.
 
     `bends` lists the errors, decision less target, at which the loss bends or jumps.
     """
+
+    if ex.continuous and len(bends) and (np.diff(rule(ex.xs)) < 0).any():
+        raise ValueError("for a continuous x, the rule may not fall as x rises")
 
     def lost(x: Array, theta: Array) -> Any:
         return loss(theta, rule(x)) * ex.f(x, theta)
@@ -165,7 +163,10 @@ def mean_risk(
     def risk(theta: Array) -> Any:
         if not ex.continuous:
             return lost(ex.xs, theta[..., None]).sum(axis=-1)
-        cuts = _cuts_in_x(ex, rule, [ex.phi(theta) + bend for bend in bends], theta)
+        ends = [np.full(theta.shape, end) for end in (ex.xs[0], ex.xs[-1])]
+        # The loss bends at the x where the rule is that far from the target.
+        levels = np.add.outer(bends, ex.phi(theta))
+        cuts = np.sort([*ends, *bisect(lambda x: rule(x) >= levels, *ends)], axis=0)
         pieces = integral(lambda x: lost(x, theta[..., None]), cuts[:-1], cuts[1:])
         return pieces.sum(axis=0)
 
@@ -173,15 +174,3 @@ def mean_risk(
     corners = [] if ex.continuous else [ex.phi_inverse(rule(ex.xs) - b) for b in bends]
     cuts = np.unique(np.clip([*ex.span, *np.ravel(corners)], *ex.span))
     return float(integral(lambda t: risk(t) * ex.q(t), cuts[:-1], cuts[1:]).sum())
-
-
-def _cuts_in_x(ex: Example, rule: OfOne, levels: list[Array], theta: Array) -> Array:
-    """For each θ, the ends of the range of x, and where the rule meets each level."""
-    if levels and (np.diff(rule(ex.xs)) < 0).any():
-        raise ValueError("for a continuous x, the rule may not fall as x rises")
-    ends = [np.full(theta.shape, end) for end in (ex.xs[0], ex.xs[-1])]
-
-    def meeting(level: Array) -> Array:
-        return bisect(lambda x: rule(x) >= level, *ends)
-
-    return np.sort([*ends, *map(meeting, levels)], axis=0)

@@ -37,35 +37,19 @@ WIDTH = 5.6  # inches: at this width the lettering can still be read on a phone
 _PIXELS = 560  # the width in a notebook
 _SHOWN = {"image/png": {"width": _PIXELS}}
 
-plt.rcParams.update(
-    {
-        "axes.edgecolor": Color.MUTED,
-        "axes.labelcolor": Color.INK,
-        "axes.prop_cycle": f"cycler(color={[Color.INK, Color.BAYES, Color.UNBIASED]})",
-        "axes.spines.right": False,
-        "axes.spines.top": False,
-        "font.family": ["STIXGeneral", "DejaVu Sans"],
-        "font.size": 13,
-        "legend.frameon": False,
-        "lines.linewidth": 1.8,
-        "mathtext.fontset": "stix",
-        "svg.hashsalt": "loss and risk",  # the same bytes at every build
-        "text.color": Color.INK,
-        "xtick.color": Color.MUTED,
-        "xtick.labelcolor": Color.INK,
-        "xtick.labelsize": 12,
-        "ytick.color": Color.MUTED,
-        "ytick.labelcolor": Color.INK,
-        "ytick.labelsize": 12,
-    }
-)
+_CYCLE = f"cycler(color={[Color.INK, Color.BAYES, Color.UNBIASED]})"
+plt.rc("axes", edgecolor=Color.MUTED, labelcolor=Color.INK, prop_cycle=_CYCLE)
+plt.rc("axes.spines", right=False, top=False)
+plt.rc(["xtick", "ytick"], color=Color.MUTED, labelcolor=Color.INK, labelsize=12)
+plt.rc("font", family=["STIXGeneral", "DejaVu Sans"], size=13)
+plt.rc("mathtext", fontset="stix")
+plt.rc("text", color=Color.INK)
+plt.rc("legend", frameon=False)
+plt.rc("lines", linewidth=1.8)
 
-_UNDATED: dict[str, dict[str, None]] = {
-    "svg": {"Date": None, "Creator": None},
-    "pdf": {"CreationDate": None},
-    "png": {},
-}
-
+# These give a figure the same bytes at every build.
+plt.rc("svg", hashsalt="loss and risk")
+_UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
 
 # Each figure's number in the book, by name. A notebook's first cell fills this in.
 NUMBERS: dict[str, str] = {}
@@ -149,7 +133,7 @@ def _placed_like(still: Figure, frame: Figure) -> Figure:
 
 def _encoded(fig: Figure, extension: str) -> str:
     buffer = io.BytesIO()
-    fig.savefig(buffer, format=extension, dpi=160, metadata=_UNDATED[extension])
+    fig.savefig(buffer, format=extension, dpi=160, metadata=_UNDATED.get(extension))
     return b64encode(buffer.getvalue()).decode("ascii")
 
 

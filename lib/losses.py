@@ -24,7 +24,7 @@ class Loss(ABC):
     bends: tuple[float, ...] = (0.0,)  # the errors at which it may not be smooth
     jumps = True  # whether it may jump there
     costly = True  # whether its mean lacks a closed form
-    precision = 1e-10  # of its best decision, when that is found numerically
+    precision = 1e-9  # of its best decision, when that is found numerically
     slack = 1.0  # the share of the Bayes risk beside which a regret is accurate
 
     @abstractmethod
@@ -278,23 +278,24 @@ class OwnLoss(Loss):
     def _mean(self, belief: Distribution, d: Array) -> Array:
         return belief.expect(lambda theta, row: self.value(theta, d[row]), d[:, None])
 
-    def _ready(self, belief: Distribution, d: Any, parts: int = minima.FINEST) -> Any:
-        """Return the belief, set to notice the loss's steps in θ at a few decisions."""
-        return belief.finer(parts, lambda theta: self.value(theta, np.c_[d][:8]))
+    def _ready(self, belief: Distribution, d: Array) -> Distribution:
+        """Return the belief, set to notice the loss's steps in θ at decisions `d`."""
+        # A few decisions can each be scanned for steps. Many need finer panels.
+        some = (d := np.unique(d))[:: 1 if d.size <= 8 else d.size - 1, None]
+        parts = 4 if d.size <= 8 else minima.FINEST
+        return belief.finer(parts, lambda theta: self.value(theta, some))
 
     def expected(self, belief: Batches, d: Array) -> Array:
-        def mean(one: Distribution, d: Array) -> Array:
-            return self._mean(self._ready(one, d[[0, -1]]), d)
-
-        return belief.ask(mean, d, costly=True)
+        return belief.ask(
+            lambda one, d: self._mean(self._ready(one, d), d), d, costly=True
+        )
 
     def best(self, belief: Batches, actions: Array | None) -> Array:
         def solve(one: Distribution) -> Array:
             if actions is not None:
                 return minima.among(self._ready(one, actions), self._mean, actions)
-            return minima.by_search(
-                self._ready(one, [0.0, 1], 1), self._mean, self.value
-            )
+            one = one.finer(1, lambda theta: self.value(theta, np.c_[:2.0]))
+            return minima.by_search(one, self._mean, self.value)
 
         return belief.ask(solve, costly=True)
 

@@ -13,9 +13,9 @@ from lib.numerics.counts import Counts
 from lib.numerics.distributions import Batches
 from lib.numerics.families import Beta, Gamma, Normal
 from lib.numerics.floats import Array, RefusalError, quiet
-from lib.numerics.joint import Joint, JointMarginal
+from lib.numerics.joint import Joint
 from lib.numerics.laws import Law
-from lib.numerics.marginals import CountMarginal, Marginal, NormalMarginal
+from lib.numerics.marginals import CountMarginal, CountsAlone, Marginal
 from lib.numerics.posterior import ContinuousPosterior, DiscretePosterior
 from lib.numerics.sampling import NormalMeans, Observations, Sampled, Sampling
 
@@ -86,7 +86,7 @@ class BaseModel(ABC):
     def predictive(self, x: Any) -> Any:
         """Return Lee's m(x): the probability, or density, of `x` before it is seen."""
         observed = self.check_x(x)
-        logs = self.x_alone().log_density(observed.ravel())
+        logs = self.x_alone().x.log_density(observed.ravel())
         return np.exp(logs).reshape(observed.shape)[()]
 
 
@@ -155,7 +155,7 @@ class BetaBinomial(Conjugate):
 
     def x_alone(self) -> Marginal:
         prior = self._proper(Beta, self.alpha, self.beta)
-        return CountMarginal(prior, self.x_given, float(self.n))
+        return CountMarginal(prior, self.x_given, CountsAlone(prior, self.n, self.n))
 
     def check_x(self, x: object) -> Array:
         return within("x", x, 0, float(self.n), whole=True)
@@ -199,7 +199,7 @@ class GammaPoisson(Conjugate):
 
     def x_alone(self) -> Marginal:
         prior = self._proper(Gamma, self.shape, self.rate)
-        return CountMarginal(prior, self.x_given, float(self.n))
+        return CountMarginal(prior, self.x_given, CountsAlone(prior, self.n, np.inf))
 
     def check_x(self, x: object) -> Array:
         return within("x", x, 0, whole=True)
@@ -255,7 +255,8 @@ class NormalNormal(Conjugate):
 
     def x_alone(self) -> Marginal:
         prior = self._proper(Normal, self.mean, self.sd)
-        return NormalMarginal(prior, self.x_given, self._error)
+        x = Normal(prior.a, np.hypot(prior.b, self._error))
+        return Marginal(prior, self.x_given, x)
 
     def _statistic(self, sample: Array) -> Any:
         return sample.mean()
@@ -301,7 +302,7 @@ class Model(BaseModel):
         return Sampled(self._joint.sampling, theta)
 
     def x_alone(self) -> Marginal:
-        return JointMarginal(self._joint.prior.alone, self.x_given, self._joint)
+        return Marginal(self._joint.prior.alone, self.x_given, self._joint, noise=1e-5)
 
     def check_theta(self, theta: object, name: str = "theta") -> Array:
         truth = within(name, theta)

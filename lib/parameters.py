@@ -27,53 +27,39 @@ class Real:
     label: str
     low: float
     high: float
+    whole = listed = False
 
     def checked(self, name: str) -> Any:
-        if not self._allows(self.value):
-            raise self._refusal(name, "a number")
-        return float(self.value)
+        if not self.listed:
+            return self._number(name, self.value)
+        entries = list(self.value) if isinstance(self.value, Iterable) else [self.value]
+        if not entries:
+            raise ParameterError(f"{name} must be a list of one or more numbers.")
+        return [self._number(f"each entry of {name}", entry) for entry in entries]
 
-    def _allows(self, value: Any) -> bool:
-        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-        return is_number and self.low <= value <= self.high
-
-    def _refusal(self, name: str, wanted: str) -> ParameterError:
+    def _number(self, name: str, value: Any) -> float:
+        real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+        if real and self.low <= value <= self.high and not (self.whole and value % 1):
+            return int(value) if self.whole else float(value)
         low, high = (f"{Decimal(str(end)):f}" for end in (self.low, self.high))
-        return ParameterError(
-            f"{name} must be {wanted} from {low} to {high}, not {self.value!r}."
-        )
+        wanted = f"a {'whole ' * self.whole}number from {low} to {high}"
+        raise ParameterError(f"{name} must be {wanted}, not {value!r}.")
 
 
 class Whole(Real):
     """A whole number from ``low`` to ``high``. It may come as ``1e2`` or ``30.0``."""
 
-    def checked(self, name: str) -> Any:
-        if not self._allows(self.value) or self.value % 1:
-            raise self._refusal(name, "a whole number")
-        return int(self.value)
+    whole = True
 
 
 class Reals(Real):
     """A list of one or more numbers, each from ``low`` to ``high``."""
 
-    _entry = Real
-
-    def checked(self, name: str) -> Any:
-        entries = list(self.value) if isinstance(self.value, Iterable) else [self.value]
-        if not entries:
-            raise self._refusal(name, "a list of one or more numbers")
-        return [
-            self._entry(entry, self.label, self.low, self.high).checked(
-                f"each entry of {name}"
-            )
-            for entry in entries
-        ]
+    listed = True
 
 
-class Wholes(Reals):
+class Wholes(Whole, Reals):
     """A list of one or more whole numbers, each from ``low`` to ``high``."""
-
-    _entry = Whole
 
 
 @dataclass(frozen=True)

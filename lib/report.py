@@ -7,21 +7,19 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
-from lib.form import Transcript
-
 # myst-nb fills a {glue:text} role from an output of this type, which Jupyter hides.
 _HIDDEN = "application/papermill.record/"
 
 
 def audience() -> Literal["form", "build", "notebook"]:
     """Whom outputs are for: a page's form, the book's build, or a reader's Jupyter."""
-    if isinstance(sys.stdout, Transcript):
+    if hasattr(sys.stdout, "outputs"):  # A form keeps text and figures in one list.
         return "form"
     return "build" if "LOSSBOOK_BUILD" in os.environ else "notebook"
 
 
 def publish_display_data(data: dict[str, str], metadata: dict[str, Any]) -> None:
-    if isinstance(sys.stdout, Transcript):
+    if hasattr(sys.stdout, "outputs"):
         sys.stdout.outputs.append(metadata["lossbook"] | {"data": data})
     else:
         from IPython import display  # which a form then need not download
@@ -39,9 +37,8 @@ def quote(**numbers: object) -> None:
     for name, number in numbers.items():
         # myst-nb evaluates the text, which without quotes would turn 0.500 into 0.5.
         data = {f"{_HIDDEN}text/plain": repr(str(number))}
-        publish_display_data(
-            data, {"scrapbook": {"name": name, "mime_prefix": _HIDDEN}}
-        )
+        metadata = {"scrapbook": {"name": name, "mime_prefix": _HIDDEN}}
+        publish_display_data(data, metadata)
 
 
 def table(columns: Mapping[str, Iterable[object]]) -> None:

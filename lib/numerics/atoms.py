@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from lib.numerics import floats, search
+from lib.numerics import floats, search, staircase
 from lib.numerics.distributions import Batches, Distribution, hit_radius
-from lib.numerics.floats import TIE, Array, RowFunction
+from lib.numerics.floats import TIE, Array, Cost, RowFunction
 
 _MARKS = 48  # atoms from which a search starts: the heaviest, and as many quantiles
 
@@ -98,6 +98,10 @@ class Atoms(Distribution):
         # A function with a tolerance may be least between two atoms.
         marks = search.distinct(marks)
         return search.distinct(np.c_[marks, marks[:, :-1] + np.diff(marks) / 2])
+
+    def trials(self, cost: Cost, marks: Array) -> Array:
+        masses = np.exp(self.log_mass)
+        return np.c_[marks, staircase.lowest_step(cost, self.values, masses, marks[0])]
 
     def poles(self) -> Array:
         values, logs = self._sorted()

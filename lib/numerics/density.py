@@ -23,26 +23,15 @@ _AROUND = np.outer([-1, 1], 2.0 ** np.arange(-32, 0, 0.5)).ravel()
 class Density(Distribution):
     """Distributions with densities, each known up to a constant.
 
-    `log_pdf` is called with values of θ and their entries of `labels`. If the mesh
-    is of whole numbers, it gives log-probabilities, and the integrals are sums.
+    `log_pdf` is called with values of θ and their rows' labels. If the mesh is
+    of whole numbers, it gives log-probabilities, and the integrals are sums.
     """
 
     log_pdf: RowFunction
-    labels: Array
     mesh: Mesh
 
     @classmethod
-    def from_peaks(
-        cls, log_pdf: RowFunction, ends: Array, peaks: Array, widths: Array, **more: Any
-    ) -> Self:
-        """Build the batch, given tables of its peaks, the heaviest first."""
-        mesh = Mesh.build(ends, peaks, widths, **more)
-        return cls(log_pdf, np.arange(len(ends)), mesh)
-
-    @classmethod
-    def among(
-        cls, log_pdf: RowFunction, ends: Array, points: Array, **more: Any
-    ) -> Self:
+    def among(cls, log_pdf: RowFunction, ends: Array, points: Array, far: int) -> Self:
         """Build the batch whose mass lies among a table of `points`."""
         inside = (points > ends[:, :1]) & (points < ends[:, 1:])
         grid = search.distinct(np.where(inside, points, np.nan))
@@ -53,13 +42,13 @@ class Density(Distribution):
         spread = np.ptp(np.nanquantile(grid, [0.3, 0.7], axis=1), axis=0) / 2
         spread = np.minimum(spread, 1e15 * (1 + abs(peaks[:, 0])))  # if it is vague
         peaks, widths = np.c_[peaks, peaks[:, 0]], np.c_[widths, spread]
-        return cls.from_peaks(log_pdf, ends, peaks, widths, **more)
+        return cls(log_pdf, Mesh.build(ends, peaks, widths, far))
 
     def __len__(self) -> int:
-        return len(self.labels)
+        return len(self.mesh.ends)
 
     def take(self, rows: Any) -> Self:
-        return replace(self, labels=self.labels[rows], mesh=self.mesh.take(rows))
+        return replace(self, mesh=self.mesh.take(rows))
 
     def finer(self, parts: int, f: Function | None = None) -> Self:
         (left, right, row), mesh = self._cells(parts, 1), self.mesh
@@ -76,7 +65,7 @@ class Density(Distribution):
         return replace(self, mesh=mesh, weight=weight, target=target)
 
     def _log_pdf(self, t: Array, row: Array) -> Array:
-        return self.log_pdf(t, self.labels[row])
+        return self.log_pdf(t, self.mesh.labels[row])
 
     def _log_weighted(self, t: Array, row: Array) -> Array:
         """Return the log of weight × density, at points on or off the range."""
@@ -146,7 +135,7 @@ class Density(Distribution):
 
     @cached_property
     def _panels(self) -> tuple[Panels, Array]:
-        """Return the panels, and _roughly the log of the share of the mass in each."""
+        """Return the panels, and roughly the log of the share of the mass in each."""
         edges = self.mesh.edges
         heights = search.on_table(self._log_pdf, edges)
         heights[~np.isfinite(heights)] = -np.inf
@@ -186,10 +175,14 @@ class Density(Distribution):
         return np.unique(self.mesh.snap(grid[inside]))
 
     def steps(self, f: Function, points: int = 256) -> Array:
-        """Return the values at which a function of θ alone is found to jump."""
-        snapped, close = lambda t: f(self.mesh.snap(t)), float(self.discrete)
+        """Return the values at which any line of a function of θ is found to jump."""
+
+        def line(t: Array, row: Array) -> Array:
+            return np.atleast_2d(f(self.mesh.snap(t)))[row, range(t.size)]
+
         with floats.provisional():
-            return search.steps(snapped, self._grid(points), close)
+            values = np.atleast_2d(f(grid := self._grid(points)))
+            return search.steps(line, grid, values, self.discrete)
 
     def _passages(self, f: RowFunction, levels: Array) -> tuple[Array, Array, Array]:
         (t, _, row), snap = self._cells(), self.mesh.snap
@@ -205,7 +198,7 @@ class Density(Distribution):
 
     @cached_property
     def _outline(self) -> tuple[Array, Array]:
-        """Return tables of sorted values, and _roughly the probability up to each."""
+        """Return tables of sorted values, and roughly the probability up to each."""
         left, right, row = self._cells()
         # The peak joins the middles of the cells, all of which a narrow range may miss.
         t = np.r_[self.mesh.snap((left + right - self.discrete) / 2), self.mesh.centre]
@@ -300,21 +293,22 @@ class Density(Distribution):
     def _balanced(self, values: Array, eps: Array) -> Array:
         """Return a table of the centres at which a window stops gaining mass."""
 
-        def gain(d: Array, row: Array) -> Array:
+        def gain(d: Array, row: Array, if_level: Any = 0) -> Array:
             ends = (d + np.c_[[1, -1]] * eps[row]).T.ravel()
             ahead, behind = self._log_height(ends, row.repeat(2)).reshape(-1, 2).T
-            return np.arctan(np.nan_to_num(ahead - behind))
+            rise = ahead - behind
+            return np.where(abs(rise) > _LEVEL, np.arctan(rise), if_level)
 
         grid = search.distinct(np.c_[values - eps[:, None], values + eps[:, None]])
-        grid = grid[:, :-1] + np.diff(grid) / 2
-        gains = search.on_table(gain, grid)
-        row, column = np.nonzero(abs(gains) > _LEVEL)
+        gains = search.on_table(gain, grid := grid[:, :-1] + np.diff(grid) / 2)
+        row, column = np.nonzero(abs(gains) > 0)
         rising = gains[row, column] > 0
         at = np.flatnonzero(rising[:-1] & ~rising[1:] & (row[:-1] == row[1:]))
         # Find both ends of a stretch on which nothing changes, and take its middle.
         start, rows = np.c_[column[at], column[at + 1] - 1].ravel(), row[at].repeat(2)
-        cell, level = grid[rows, start + np.c_[:2]], np.tile([_LEVEL, -_LEVEL], at.size)
-        ends = search.root(lambda d, i: gain(d, rows[i]) - level[i], *cell)
+        cell, side = grid[rows, start + np.c_[:2]], np.tile([-1, 1], at.size)
+        noise = 1e-10 if self.target else 2 * _LEVEL  # A target's slope is estimated.
+        ends = search.root(lambda d, i: gain(d, rows[i], side[i]), *cell, fatol=noise)
         return search.padded(ends.reshape(-1, 2).mean(axis=1), row[at], len(self))
 
     def densest(self, eps: float) -> Array:
@@ -330,12 +324,12 @@ class Density(Distribution):
         missed = self.asker(lambda batch, d: batch.outside(d, eps))
         with floats.provisional():
             if not self.target:
-                return search.lowest(missed, candidates)[0]
+                return search.lowest(missed, candidates)
             # No density shows the atom where a target is flat, or a spike at an end.
             atoms = np.c_[self._flats(), self.poles()]
             atoms[np.isinf(atoms)] = np.nan
-            best = search.lowest(missed, np.c_[candidates, atoms + eps, atoms - eps])[0]
+            best = search.lowest(missed, np.c_[candidates, atoms + eps, atoms - eps])
             covered = abs(values - best[:, None]) <= hit_radius(best, eps)[:, None]
             centred = search.extremes(np.where(covered, values, np.nan)).mean(axis=1)
             centred[(candidates == best[:, None]).any(axis=1)] = np.nan
-            return search.lowest(missed, np.c_[centred, best])[0]
+            return search.lowest(missed, np.c_[centred, best])

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from lib.numerics.floats import Array, Function, RowFunction, pieces, product
+from lib.numerics.floats import Array, Cost, Function, RowFunction, pieces, product
 
 
 def hit_radius(d: Array, eps: float) -> Array:
@@ -95,6 +95,10 @@ class Distribution(ABC):
     def finer(self, parts: int, f: Function | None = None) -> "Distribution":
         """Return the batch, sampled `parts` times as densely, and cut at f's steps."""
         return self
+
+    def trials(self, cost: Cost, marks: Array) -> Array:
+        """Return a table of decisions: the `marks`, and any that a scan would miss."""
+        return marks
 
     def seen_through(self, weight: Any, target: Any) -> "Distribution":
         """Return the batch with a weight and a target, either of which may be None."""

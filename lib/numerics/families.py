@@ -12,6 +12,7 @@ from lib.numerics import logprob, search
 from lib.numerics.density import Density
 from lib.numerics.distributions import Distribution, hit_radius
 from lib.numerics.floats import UNDERFLOW, Array, RowFunction
+from lib.numerics.mesh import Mesh
 
 _LARGE = 500.0  # past this shape, SciPy's inverse cdfs can be wrong
 _CENTRAL = 1e4  # past this an expansion is as good as its cdfs near the mean
@@ -46,10 +47,8 @@ class Family(Distribution):
     def numerical(self) -> Density:
         """Return the same distributions, for what has no closed form."""
         shape = self.typical()[:, None], np.sqrt(self.variance())[:, None]
-        return Density.from_peaks(self._log_pdf, self.poles(), *shape)
-
-    def _log_pdf(self, t: Array, row: Array) -> Array:
-        return self.take(row).log_density(t)
+        mesh = Mesh.build(self.poles(), *shape)
+        return Density(lambda t, row: self.take(row).log_density(t), mesh)
 
     def seen_through(self, weight: Any, target: Any) -> Distribution:
         return self.numerical.seen_through(weight, target)
@@ -176,7 +175,7 @@ class Beta(Skewed):
         result = logprob.log_beta_kernel(t, self.a, self.b) - np.log(t * (1 - t))
         if (ends := (t == 0) | (t == 1)).any():
             own, other = np.where(t == 0, (self.a, self.b), (self.b, self.a))
-            result[ends] = (special.xlogy(own - 1, 0) + np.log(other))[ends]
+            return np.where(ends, special.xlogy(own - 1, 0) + np.log(other), result)
         return result
 
     def _spread_above(self, t: Array) -> Array:
@@ -235,9 +234,7 @@ class Gamma(Skewed):
 
     def log_density(self, t: Array) -> Array:
         result = logprob.log_gamma_kernel(t * self.b, self.a) - np.log(t)
-        if (ends := t == 0).any():
-            result[ends] = (special.xlogy(self.a - 1, 0) + np.log(self.b))[ends]
-        return result
+        return np.where(t == 0, special.xlogy(self.a - 1, 0) + np.log(self.b), result)
 
     def _spread_above(self, t: Array) -> Array:
         scaled = np.clip(t * self.b, 0, 1e300)

@@ -12,6 +12,7 @@ Array: TypeAlias = NDArray[Any]
 Function: TypeAlias = Callable[[Array], Any]
 # A batch of functions in one: its arguments are points, and the row of each.
 RowFunction: TypeAlias = Callable[[Array, Array], Any]
+Cost: TypeAlias = Callable[[Array, Array], Array]  # of θ and a decision
 
 ACCURACY = 1e-7  # a result with a larger relative error is refused
 TIE = 1e-11  # numbers this close, relatively, are taken to be equal
@@ -25,6 +26,9 @@ RARE = -23.0  # the log of a probability at which a formula may break down unnot
 # Infinities are part of the subject, so results are checked instead of warned about.
 quiet = np.errstate(all="ignore")
 _provisional = ContextVar("provisional", default=False)
+# Once it has freed so large a block, glibc reuses the memory of temporary arrays.
+# Fetching that afresh from the system takes a third of the time of an integral.
+np.empty(4_000_000)
 
 
 class RefusalError(ValueError):

@@ -9,15 +9,15 @@ from lib.numerics.checks import refuse
 from lib.numerics.floats import Array
 from lib.numerics.laws import Law
 
-_TAILS = np.array([1e-9, 1e-6, 1e-4, 1e-3, 0.01])
-_MIDDLE = np.linspace(0.02, 0.98, 33)
+_TAILS, _MIDDLE = np.array([1e-9, 1e-6, 1e-4, 1e-3, 0.01]), np.linspace(0.02, 0.98, 33)
+_ALL = np.r_[_TAILS, _MIDDLE, 1 - _TAILS]
+_FEW = 512  # atoms that are simply listed
 
 
 def is_distribution(thing: Any) -> bool:
     """Tell whether `thing` is a distribution with all its parameters given."""
-    if isinstance(
-        family := getattr(thing, "dist", thing), stats.rv_continuous | stats.rv_discrete
-    ):
+    family = getattr(thing, "dist", thing)
+    if isinstance(family, stats.rv_continuous | stats.rv_discrete):
         return family is not thing or not family.numargs
     return hasattr(thing, "icdf") and not isinstance(thing, type)
 
@@ -37,15 +37,15 @@ def quantiles(distribution: Any, levels: Array) -> Array:
 
 def log_density(distribution: Any, t: Array, discrete: bool) -> Array:
     """Return the log-density or log-probability; −inf where SciPy gives NaN."""
-    if isinstance(getattr(distribution, "dist", None), type(stats.laplace)):
-        top = distribution.logpdf(centre := distribution.median())
-        logs = top - 2 * np.exp(top) * abs(t - centre)  # SciPy's is log(pdf).
-    elif discrete and hasattr(distribution, "dist"):
-        # Subtract `loc` as SciPy does, but forgive the rounding of the result.
-        count, named = distribution.dist.numargs, dict(distribution.kwds)
-        k = t - (*distribution.args[count:], named.pop("loc", 0))[0]
-        k = np.where(abs(k - np.round(k)) < 1e-9, np.round(k), k)
-        logs = distribution.dist.logpmf(k, *distribution.args[:count], **named)
+    family = getattr(distribution, "dist", None)
+    if family and (discrete or isinstance(family, type(stats.laplace))):
+        names = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
+        given = dict(zip(names, distribution.args, strict=False)) | distribution.kwds
+        t, scale = t - given.pop("loc", 0), given.get("scale", 1)
+        if not discrete:  # SciPy's is log(pdf), which underflows.
+            return np.fmax(-abs(t) / scale - np.log(2 * scale), -np.inf)
+        # Forgive the rounding of that subtraction.
+        logs = family.logpmf(np.where(abs(t - t.round()) < 1e-9, t.round(), t), **given)
     else:
         logs = distribution.logpmf(t) if discrete else distribution.logpdf(t)
     return np.fmax(logs, -np.inf)
@@ -59,8 +59,9 @@ def law(name: str, one: Any) -> Law:
     if hasattr(family, "xk"):  # rv_discrete(values=...) need not have whole numbers.
         return Law.listing(family.xk + (ends[0] - family.xk[0]), family.pk)
     # SciPy may find a discrete quantile by summing: keep out of the tails.
-    discrete = is_discrete(one)
-    levels = _MIDDLE if discrete else np.r_[_TAILS, _MIDDLE, 1 - _TAILS]
+    levels = _MIDDLE if (discrete := is_discrete(one)) else _ALL
     bulk = np.unique([quantiles(p, levels) for p in getattr(one, "components", [one])])
     bulk = bulk[np.isfinite(bulk) & (discrete | ~np.isin(bulk, ends))]
-    return Law(ends, bulk, lambda t: log_density(one, t, discrete), discrete)
+    if listed := discrete and np.ptp(ends) < _FEW:
+        bulk = np.arange(ends[0], ends[1] + 0.5)
+    return Law(ends, bulk, lambda t: log_density(one, t, discrete), discrete, listed)

@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from lib.numerics import floats
+from lib.numerics import floats, search
+from lib.numerics.atoms import Atoms
 from lib.numerics.checks import refuse
 from lib.numerics.density import Density
 from lib.numerics.distributions import Batches
 from lib.numerics.floats import Array
 from lib.numerics.lattice import Lattice
 from lib.numerics.laws import Law
-from lib.numerics.marginals import Marginal
+from lib.numerics.mesh import Mesh
 from lib.numerics.sampling import Sampling
 
+_FINE = 2000  # points in a grid that is made no finer
 _FAINT = 0.8 * floats.UNDERFLOW  # Not far below this, SciPy's log(pdf) fails.
 
 
@@ -26,6 +28,10 @@ class Joint:
 
     prior: Law
     sampling: Sampling
+
+    @cached_property
+    def _grid(self) -> Array:
+        return np.union1d(self.prior.grid, self.prior.alone.typical())
 
     @cached_property
     def _certain(self) -> list[tuple[float, float]]:
@@ -44,13 +50,46 @@ class Joint:
             total = np.where(theta == end, np.log(1.0 * (samples == x).all(-1)), total)
         return total
 
-    def updated(self, samples: Array) -> Iterator[tuple[Array, Any]]:
+    def _updated(self, samples: Array) -> Iterator[tuple[Array, Any]]:
         """Yield the posteriors of the lines of `samples`, possible or not."""
-        return self.prior.updated(
-            lambda t, row: self.log_likelihood(t, samples[row]),
-            len(samples),
-            lambda rows: self.sampling.covering(samples[rows]),
-        )
+        prior, grid = self.prior, self._grid
+        for some in floats.pieces(len(samples), max(1, min(256, 2**18 // grid.size))):
+            rows = np.arange(len(samples))[some]
+            if prior.listed:
+                table = self.log_likelihood(grid, samples[rows, None])
+                yield rows, Atoms.of(grid, prior.log_density(grid) + table)
+            else:
+                batch = self._around_peaks(samples[rows], grid)
+                yield from batch.listed(rows) if prior.discrete else [(rows, batch)]
+
+    def _around_peaks(self, samples: Array, grid: Array) -> Any:
+        """Return a batch of posteriors, whose peaks are sought from the `grid`."""
+        prior, count = self.prior, len(samples)
+
+        def likelihood(t: Array, row: Array) -> Array:
+            return self.log_likelihood(prior.snap(t), samples[row])
+
+        def joint(t: Array, row: Array) -> Array:
+            return prior.log_density(prior.snap(t)) + likelihood(t, row)
+
+        # A narrow likelihood may leave no trace on the grid but its maximum.
+        lines, table = np.tile(grid, (count, 1)), likelihood(grid, np.c_[:count])
+        top, width = search.summits(likelihood, lines, table)
+        if top.shape[1] > 2 and grid.size < _FINE:  # There may be more between these.
+            finer = prior.snap(np.linspace(grid[:-1], grid[1:], 17))
+            return self._around_peaks(samples, np.unique(finer))
+        extra = np.c_[top, top - width, top + width, np.full(count, np.nan)]
+        if (lost := np.isinf(table).all(axis=1)).any():
+            extra[lost, -1] = self.sampling.covering(samples[lost])
+        extra, ends = prior.snap(extra), np.tile(prior.ends, (count, 1))
+        extra[np.isin(extra, np.r_[grid, prior.ends])] = np.nan
+        heights = np.c_[prior.log_density(grid) + table, search.on_table(joint, extra)]
+        order = np.c_[:count], np.argsort(lines := np.c_[lines, extra], kind="stable")
+        peaks, widths = search.summits(joint, lines[order], heights[order])
+        if not prior.discrete:
+            return Density(joint, Mesh.build(ends, peaks, widths))
+        near = [prior.snap(peaks + offset * widths) for offset in (-12, -3, 0, 3, 12)]
+        return Lattice.among(joint, ends, np.hstack([lines, *near]), far=30)
 
     def given(self, sample: Array, posterior: Any) -> Law:
         """Return the law of a sample's `posterior`, so that it can serve as a prior."""
@@ -66,7 +105,7 @@ class Joint:
     def posteriors(self, samples: Array, name: str) -> Batches:
         """Return the posterior of each line of `samples`, which was called `name`."""
         batches = []
-        for rows, batch in self.updated(samples):
+        for rows, batch in self._updated(samples):
             heights = self.log_likelihood(mode := batch.typical(), samples[rows])
             heights += self.prior.log_density(mode)
             if not (possible := heights > -np.inf).all():
@@ -95,26 +134,23 @@ class Joint:
             place = f"at x = {x[0, 0]:g} the posterior lies where SciPy's log-density"
             raise floats.unresolved(f"{place} of the prior or of sampling underflows")
 
-
-@dataclass(frozen=True)
-class JointMarginal(Marginal):
-    """The distribution of x under a `joint` one."""
-
-    joint: Joint
-    noise = 1e-5
-
     @floats.quiet
     def log_density(self, x: Array) -> Array:
-        result = np.empty(x.size)
-        for rows, batch in self.joint.updated(x[:, None]):
+        """Return the log of the density, or the probability, of x alone."""
+        values, position = np.unique(x, return_inverse=True)
+        result = np.empty(values.size)
+        for rows, batch in self._updated(values[:, None]):
             result[rows] = batch.log_total
-        return result
+        return result[position]
 
-    def _outline(self) -> Density:
-        prior, sampling = self.joint.prior, self.joint.sampling
+    @cached_property
+    @floats.provisional()
+    def numerical(self) -> Density:
+        """Return the distribution of x alone, as a batch of one."""
+        prior, sampling = self.prior, self.sampling
         theta = prior.bulk[:: 1 + prior.bulk.size // 256]
         if prior.discrete:
-            theta = np.union1d(theta, prior.snap(self.prior.landmarks()))
+            theta = np.union1d(theta, prior.snap(prior.alone.landmarks()))
         marks = sampling.quantiles(theta, np.c_[[0.01, 0.5, 0.99]])
         marks = np.unique(marks[np.isfinite(marks)])[None]
         (low, high), size = sampling.ends(prior.grid), np.quantile(abs(marks), 0.8)

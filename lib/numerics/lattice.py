@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from scipy import ndimage
 
 from lib.numerics import floats, search
 from lib.numerics.atoms import Atoms
 from lib.numerics.density import Density
 from lib.numerics.floats import Array, RowFunction
+from lib.numerics.mesh import Mesh
 
 FEW = 2**17  # values that are quick to try one by one
 _ADDED = 2**12  # values that a search may add
@@ -20,9 +22,7 @@ class Lattice(Density):
     discrete = True
 
     @classmethod
-    def among(
-        cls, log_pdf: RowFunction, ends: Array, points: Array, **more: Any
-    ) -> Self:
+    def among(cls, log_pdf: RowFunction, ends: Array, points: Array, far: int) -> Self:
         def within_ends(t: Array, row: Array) -> Array:
             inside = (t > ends[row, 0] - 0.5) & (t < ends[row, 1] + 0.5)
             return np.where(inside, log_pdf(t, row), -np.inf)
@@ -32,9 +32,9 @@ class Lattice(Density):
         high = heights > heights.max(axis=1, keepdims=True) - 8
         width = 1 + np.fmax.reduce(abs(points - mode) * high, axis=1)[:, None] / 3
         origin = ends[0, 0] if np.isfinite(ends[0, 0]) else mode[0, 0]
-        more = {"far": 30, "origin": origin} | more
-        batch = cls.from_peaks(within_ends, ends, mode, width, **more)
-        return cls(within_ends, batch.labels, batch.mesh.marked(points))
+        return cls(
+            within_ends, Mesh.build(ends, mode, width, far, origin).marked(points)
+        )
 
     def _grid(self, points: int) -> Array:
         low, high = self.mesh.ends.min(), self.mesh.ends.max()
@@ -55,45 +55,22 @@ class Lattice(Density):
         logs = search.on_table(self._log_weighted, values)
         return Atoms.of(values[0], logs).densest(eps)
 
+    def listed(self, rows: Array) -> Iterator[tuple[Array, Any]]:
+        """Yield these distributions with their `rows`, as lists where those are short.
 
-def lattices(
-    log_mass: RowFunction, rows: Array, points: Array, ends: Array
-) -> Iterator[tuple[Array, Any]]:
-    """Yield the distributions of the `rows` in batches, from `points` that sample them.
-
-    `log_mass` broadcasts values against rows. A list leaves out the values that are too
-    improbable to count, but not a finite end of the range.
-    """
-    table = log_mass(points, rows[:, None])
-    alive = table > table.max(axis=1, keepdims=True) + floats.UNSEEN
-    kept = np.flatnonzero(alive.any(axis=0)) if alive.any() else [0]
-    inside = points[max(kept[0] - 1, 0) : kept[-1] + 2]
-    low, span = inside[0], np.ptp(inside)
-    if (finer := _in_doubt(points, table)).size > points.size:
-        yield from lattices(log_mass, rows, finer, ends)
-    elif span * rows.size <= 2 * FEW:
-        values = np.union1d(low + np.arange(span + 0.5), ends[np.isfinite(ends)])
-        values = values[np.diff(values, prepend=-np.inf) > 0.5]
-        yield rows, Atoms.of(values, log_mass(values, rows[:, None]))
-    elif span < np.ptp(points) / 2:
-        finer = np.union1d(inside, low + np.round(np.linspace(0, span, 65)))
-        yield from lattices(log_mass, rows, finer, ends)
-    elif rows.size > 1:
-        for half in np.array_split(rows, 2):
-            yield from lattices(log_mass, half, points, ends)
-    else:
-        one = floats.of_rows(log_mass, rows)
-        yield rows, Lattice.among(one, ends[None], points[None])
-
-
-def _in_doubt(points: Array, table: Array) -> Array:
-    """Add points if a row shows no mass, or several peaks: a low one may be the top."""
-    if np.ptp(points) < _ADDED and (table.max(axis=1) == -np.inf).any():
-        return np.arange(points[0], points[-1] + 0.5)
-    padded = np.pad(table, ((0, 0), (1, 1)), constant_values=-np.inf)
-    peaks = (table - 1e-9 * abs(table) > padded[:, :-2]) & (table >= padded[:, 2:])
-    at = np.flatnonzero(peaks[peaks.sum(axis=1) > 1].any(axis=0))
-    left, right = points.take([at - 1, at + 1], mode="clip")
-    added = left + np.round(np.linspace(0, right - left, 17))
-    new = (added > left) & (added < right - 0.5) & (points.size < _ADDED)
-    return np.union1d(points, added[new])
+        A list leaves out what is too improbable to count, but not a finite end.
+        """
+        (left, right, _), ends = self._panels[0], self.mesh.snap(self.mesh.ends[0])
+        low, high = search.extremes(np.r_[left, right, self.mesh.centre][None])[0]
+        if (high - low) * len(self) <= 2 * FEW:
+            run = self.mesh.snap(np.arange(low, high + 0.5))
+            values = np.union1d(run, ends[np.isfinite(ends)])
+            logs = self._log_pdf(values, np.c_[: len(self)])
+            seen = (logs >= logs.max(axis=1, keepdims=True) + floats.UNSEEN).any(axis=0)
+            kept = ndimage.binary_dilation(seen) | np.isin(values, ends)
+            yield rows, Atoms.of(values[kept], logs[:, kept])
+        elif len(self) > 1:
+            for half in np.array_split(np.arange(len(self)), 2):
+                yield from self.take(half).listed(rows[half])
+        else:
+            yield rows, self

@@ -1,18 +1,15 @@
-"""One distribution known by its log-density, and what it becomes given data."""
+"""One distribution known by its log-density, as a prior is."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from lib.numerics import floats, search
 from lib.numerics.atoms import Atoms
 from lib.numerics.density import Density
-from lib.numerics.distributions import Distribution
-from lib.numerics.floats import Array, Function, RowFunction, of_rows
-from lib.numerics.lattice import lattices
+from lib.numerics.floats import Array, Function
+from lib.numerics.lattice import Lattice
 from lib.numerics.quadrature import require_all_mass
 
 _OCTAVES = 2.0 ** np.r_[-120:-24:8, -24:0:2, 0:12:0.5, 12:24, 24:121:8]
@@ -62,51 +59,16 @@ class Law:
         grid = np.r_[middle + outwards, between, first + steps, last - steps]
         largest = 2**53 if self.discrete else 1e280
         grid = np.union1d(bulk, self.snap(grid[abs(grid) < largest]))
-        if self.discrete:
-            return grid
-        ends, points = self.ends[None], grid[None]
-        whole = Density.among(lambda t, row: self.log_density(t), ends, points)
-        require_all_mass(whole.log_total, "the prior")
-        return np.union1d(grid[(grid > first) & (grid < last)], whole.mesh.centre)
+        return grid if self.discrete else grid[(grid > first) & (grid < last)]
 
     @cached_property
-    def alone(self) -> Distribution:
+    def alone(self) -> Any:
         """Return the distribution itself, as a batch of one."""
-        return next(self.updated(lambda t, row: 0 * t * row, 1, lambda rows: rows))[1]
-
-    def updated(
-        self, likelihood: RowFunction, count: int, hints: Function
-    ) -> Iterator[tuple[Array, Any]]:
-        """Yield `count` posteriors in batches, each batch with its rows.
-
-        The log-`likelihood` broadcasts values against rows. `hints` gives a possible
-        value for each row whose likelihood is 0 on all the grid.
-        """
-        grid, prior = self.grid, self.log_density(self.grid)
-
-        def joint(t: Array, row: Array) -> Array:
-            return self.log_density(t) + likelihood(t, row)
-
-        for some in floats.pieces(count, max(1, min(256, 2**18 // grid.size))):
-            rows = np.arange(count)[some]
-            table, hint = likelihood(grid, rows[:, None]), np.full(rows.size, np.nan)
-            if not self.listed and (lost := np.isinf(table).all(axis=1)).any():
-                hint[lost] = self.snap(hints(rows[lost]))
-            if self.listed:
-                yield rows, Atoms.of(grid, prior + table)
-            elif self.discrete:
-                points = np.union1d(grid, hint[hint == hint])
-                yield from lattices(joint, rows, points, self.ends)
-            else:
-                # A narrow likelihood may leave no trace on the grid but its maximum.
-                lines = np.tile(grid, (rows.size, 1))
-                top, width = search.summits(of_rows(likelihood, rows), lines, table)
-                extra = np.c_[top, top - width, top + width, hint]
-                inside = (extra > self.ends[0]) & (extra < self.ends[1])
-                extra[~inside | np.isin(extra, grid)] = np.nan
-                log_pdf, lines = of_rows(joint, rows), np.c_[lines, extra]
-                heights = np.c_[prior + table, search.on_table(log_pdf, extra)]
-                order = np.c_[: rows.size], np.argsort(lines, axis=1, kind="stable")
-                peaks = search.summits(log_pdf, lines[order], heights[order])
-                ends = np.tile(self.ends, (rows.size, 1))
-                yield rows, Density.from_peaks(log_pdf, ends, *peaks)
+        if self.listed:
+            return Atoms.of(self.bulk, self.log_density(self.bulk)[None])
+        given = lambda t, row: self.log_density(t), self.ends[None], self.grid[None]
+        if self.discrete:
+            return next(Lattice.among(*given, far=30).listed(np.arange(1)))[1]
+        whole = Density.among(*given, far=100)
+        require_all_mass(whole.log_total, "the prior")
+        return whole

@@ -1,9 +1,8 @@
 """The distribution of x alone, and the mean under it of a function of x."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from lib.numerics.checks import require_few
 from lib.numerics.counts import BLOCK, MOST_TERMS, SHORT
 from lib.numerics.density import Density
 from lib.numerics.distributions import Integrand
-from lib.numerics.families import Beta, Family, Normal
+from lib.numerics.families import Family
 from lib.numerics.floats import NEGLIGIBLE, Array, Function
 from lib.numerics.lattice import Lattice
 from lib.numerics.sampling import Observations, average
@@ -22,20 +21,16 @@ _STRIDE = 64  # probabilities found by ratios from one that is exact
 
 
 @dataclass(frozen=True)
-class Marginal(ABC):
-    """A `prior` on θ and a distribution of x at each θ, with θ averaged out."""
+class Marginal:
+    """A `prior` on θ and a distribution of x at each θ, with θ averaged out.
+
+    What is left is `x`, which has a `log_density` and a `numerical` form.
+    """
 
     prior: Any
     x_given: Callable[[Array], Observations]
-    noise = NEGLIGIBLE  # the relative error of what is known far in a tail
-
-    @abstractmethod
-    def log_density(self, x: Array) -> Array:
-        """Return the log of the density, or the probability, of each x."""
-
-    @abstractmethod
-    def _outline(self) -> Density:
-        """Return the distribution of x, as a batch of one."""
+    x: Any
+    noise: float = NEGLIGIBLE  # the relative error of what is known far in a tail
 
     def expect(self, f: Function, g: Integrand) -> float:
         """Return the mean of `f`, where f(x) is the mean of `g` given x."""
@@ -57,9 +52,7 @@ class Marginal(ABC):
         def cuts() -> list[Array]:
             return [*known, *(at for g in gs for at in self._narrow_places(x, g))]
 
-        with floats.provisional():
-            x = self._outline()
-        more = {"slack": slack, "noise": self.noise}
+        x, more = self.x.numerical, {"slack": slack, "noise": self.noise}
         return average(x, lambda t, row: f(t), gs[0], cuts, **more)[:, 0]
 
     def _narrow_places(self, x: Density, g: Integrand) -> Iterator[Array]:
@@ -87,86 +80,71 @@ class Marginal(ABC):
             yield self.x_given(steps).typical()
 
 
-@dataclass(frozen=True)
-class NormalMarginal(Marginal):
-    """A normal θ, seen with a normal `error`."""
-
-    error: float
-
-    def _normal(self) -> Normal:
-        return Normal(self.prior.a, np.hypot(self.prior.b, self.error))
-
-    def log_density(self, x: Array) -> Array:
-        return self._normal().log_density(x)
-
-    def _outline(self) -> Density:
-        return self._normal().numerical
-
-
-@dataclass(frozen=True)
-class CountMarginal(Marginal):
-    """A binomial count under a beta prior, or a Poisson total under a gamma prior."""
+class CountsAlone(NamedTuple):
+    """A count up to `top`: binomial under a beta prior, or Poisson under a gamma."""
 
     prior: Family
     n: float
-
-    @property
-    def _top(self) -> float:
-        return self.n if isinstance(self.prior, Beta) else np.inf
+    top: float
 
     def log_density(self, x: Array) -> Array:
-        bounded = self._top < np.inf
+        bounded = self.top < np.inf
         formula = logprob.log_beta_binomial if bounded else logprob.log_gamma_poisson
         return formula(x, self.n, self.prior.a[0], self.prior.b[0])
 
-    def _roughly(self, scores: Any) -> Array:
+    def roughly(self, scores: Any) -> Array:
         """Return counts at about the given standard scores."""
         mean = self.n * self.prior.mean()
         sd = np.sqrt(mean + self.n**2 * self.prior.variance())
-        return np.minimum(np.maximum(np.round(mean + sd * scores), 0), self._top)
+        return np.minimum(np.maximum(np.round(mean + sd * scores), 0), self.top)
 
-    def _outline(self) -> Density:
-        ends, points = np.array([[0, self._top]]), self._roughly(np.r_[-6:7:3])[None]
-        return Lattice.among(lambda x, row: self.log_density(x), ends, points)
+    @property
+    def numerical(self) -> Density:
+        ends, points = np.array([[0, self.top]]), self.roughly(np.r_[-6:7:3])[None]
+        return Lattice.among(lambda x, row: self.log_density(x), ends, points, far=30)
 
-    def _means(self, f: Function, gs: Any, slack: float, *known: Array) -> Array:
-        """Where each term is cheap, add them all."""
-        if (last := self._top) == np.inf:
-            scale = self.n / self.prior.b[0]
-            require_few(self._roughly(12) + 50 * scale, MOST_TERMS, "n / rate", scale)
-        require_few(self.n * (last < np.inf), MOST_TERMS, "n", self.n)
-        if gs[0].costly and last > _FEW_COSTLY:
-            return super()._means(f, gs, slack)
-        if last > SHORT:
-            f(self._roughly(0))  # From here on it cannot refuse.
-        total = np.zeros(1)
-        size = BLOCK if last < np.inf else int(min(BLOCK, self._roughly(20)[0] + 64))
-        with floats.provisional(last > SHORT or not floats.is_final()):
-            for start in range(0, int(min(last, MOST_TERMS)) + 1, size):
-                x = np.arange(start, min(start + size, last + 1), dtype=float)
-                values, masses = np.atleast_2d(f(x)), self._masses(x)
-                total = total + values @ masses
-                if not np.isfinite(total).all() or self._has_died(x, values, total):
-                    break
-        if np.isfinite(total).all():
-            return total
-        return super()._means(f, gs, slack, x[[np.isfinite(values).all(0).argmin()]])
-
-    def _has_died(self, x: Array, values: Array, total: Array) -> Any:
-        """Tell whether neither the last values nor values of 1 would matter after x."""
-        if self._top < np.inf or x[-1] < self._roughly(0):
-            return False
-        rest = 100 * x[-1] * np.exp(self.log_density(x[-1:])) / NEGLIGIBLE
-        small = rest * abs(values[:, -8:]).max(axis=1) <= abs(total)
-        return small.all() and rest <= abs(total).max()
-
-    def _masses(self, x: Array) -> Array:
+    def masses(self, x: Array) -> Array:
         """Return the pmf along a run of x. Ratios are cheap, but their errors grow."""
         if x.size <= 16 * _STRIDE:
             return np.exp(self.log_density(x))
         n, a, b, starts = self.n, self.prior.a, self.prior.b, x[::_STRIDE]
         k = np.add.outer(starts, np.arange(-1, _STRIDE - 1))
-        falling = (n - k) / (n - k - 1 + b) if self._top < np.inf else n / (n + b)
+        falling = (n - k) / (n - k - 1 + b) if self.top < np.inf else n / (n + b)
         steps = np.log((k + a) / (k + 1) * falling)
         steps[:, 0] = self.log_density(starts)
         return np.exp(steps.cumsum(axis=1).ravel()[: x.size])
+
+    def has_died(self, x: Array, values: Array, total: Array) -> Any:
+        """Tell whether neither the last values nor values of 1 would matter after x."""
+        if self.top < np.inf or x[-1] < self.roughly(0):
+            return False
+        rest = 100 * x[-1] * np.exp(self.log_density(x[-1:])) / NEGLIGIBLE
+        small = rest * abs(values[:, -8:]).max(axis=1) <= abs(total)
+        return small.all() and rest <= abs(total).max()
+
+
+class CountMarginal(Marginal):
+    """A marginal whose `x` is `CountsAlone`: where each term is cheap, add them all."""
+
+    def _means(self, f: Function, gs: Any, slack: float, *known: Array) -> Array:
+        counts, (prior, n, last) = self.x, self.x
+        if last < np.inf:
+            require_few(n, MOST_TERMS, "n", n)
+        else:
+            scale = n / prior.b[0]
+            require_few(counts.roughly(12) + 50 * scale, MOST_TERMS, "n / rate", scale)
+        if gs[0].costly and last > _FEW_COSTLY:
+            return super()._means(f, gs, slack)
+        if last > SHORT:
+            f(counts.roughly(0))  # From here on it cannot refuse.
+        total = np.zeros(1)
+        size = BLOCK if last < np.inf else int(min(BLOCK, counts.roughly(20)[0] + 64))
+        with floats.provisional(last > SHORT or not floats.is_final()):
+            for start in range(0, int(min(last, MOST_TERMS)) + 1, size):
+                x = np.arange(start, min(start + size, last + 1), dtype=float)
+                total = total + (values := np.atleast_2d(f(x))) @ counts.masses(x)
+                if not np.isfinite(total).all() or counts.has_died(x, values, total):
+                    break
+        if np.isfinite(total).all():
+            return total
+        return super()._means(f, gs, slack, x[[np.isfinite(values).all(0).argmin()]])

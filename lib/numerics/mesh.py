@@ -10,7 +10,14 @@ from lib.numerics.search import distinct
 
 # Panels meet at distances in these ratios on the way to an end.
 _LADDER = 2.0 ** np.r_[0:48:3, 48:201:8]
+_AWAY = np.where(_LADDER < 2.0**96, 384 * _LADDER, np.nan)
 _OUTWARDS = np.r_[3, 6, 12, 24, 48 * 8.0 ** np.arange(13)]
+
+
+def _aligned(marks: Array, lengths: Array) -> Array:
+    """Move marks a little, to binary fractions: like rows then ask at like points."""
+    unit = 2.0 ** np.floor(np.log2(abs(lengths) / 4))
+    return np.round(marks / unit) * unit
 
 
 class Panels(NamedTuple):
@@ -29,6 +36,7 @@ class Panels(NamedTuple):
 class Mesh:
     """Where the panels of each row meet, and how its two ends are approached.
 
+    Each row keeps its first number among the `labels`, whichever rows are taken.
     The mass lies about `width` from `centre`. The panels stop at `anchors + steps`.
     Beyond, the steps are halved towards a finite end or doubled towards infinity.
     If there is an `origin`, only points a whole number from it exist, and a panel
@@ -36,6 +44,7 @@ class Mesh:
     """
 
     origin: float | None
+    labels: Array
     ends: Array
     centre: Array
     width: Array
@@ -45,15 +54,22 @@ class Mesh:
 
     @classmethod
     def build(
-        cls, ends: Array, peaks: Array, widths: Array, far: int = 100, **lattice: float
+        cls,
+        ends: Array,
+        peaks: Array,
+        widths: Array,
+        far: int = 100,
+        origin: Any = None,
     ) -> Self:
         """Cover `ends` with panels that grow away from each of a table of `peaks`.
 
-        They go 2**far widths towards an infinite end, and come very near a finite one.
+        The heaviest peak comes first. The panels go 2**far widths towards an infinite
+        end, and come very near a finite one.
         """
         apart, offsets = abs(peaks - peaks[:, :1]), np.r_[-_OUTWARDS, 0, _OUTWARDS]
         centre, width = peaks[:, 0], np.fmax.reduce(apart + widths, axis=1)
-        marks = peaks[..., None] + widths[..., None] * offsets
+        marks = peaks[..., None] + (lengths := widths[..., None] * offsets)
+        marks = np.where(abs(offsets) > 6, _aligned(marks, lengths), marks)
         # Far from a minor peak, the marks of the main one will do.
         remote = abs(offsets) > np.maximum(48, 2 * apart / widths)[..., None]
         marks[:, 1:][remote[:, 1:]] = np.nan
@@ -67,17 +83,14 @@ class Mesh:
         size = np.clip(size, 1e-290, 1e290)
         # Powers of 2, with room to halve them: the rungs are then exact floats.
         steps = np.where(finite, inward, -inward) * 2.0 ** np.ceil(np.log2(size))
-        if (origin := lattice.get("origin")) is not None:
+        if origin is not None:
             steps = np.where(finite, [0, 1], steps)
         unit = inward * np.where(length < np.inf, length, scale)
-        ladders = [marks.reshape(len(ends), -1), anchors + steps]
-        for side in (slice(0, 1), slice(1, 2)):
-            if finite[:, side].any():
-                ladders.append(anchors[:, side] + unit[:, side] / _LADDER / 4)
-            if not finite[:, side].all():
-                ladders.append(anchors[:, side] - unit[:, side] * _LADDER[:22] * 384)
-        mesh = cls(origin, ends, centre, width, anchors, steps, ends[:, :0])
-        return mesh.marked(np.hstack(ladders))
+        rungs = unit[..., None] * np.where(finite[..., None], 1 / _LADDER / 4, -_AWAY)
+        rungs = _aligned(anchors[..., None] + rungs, rungs)
+        tables = np.arange(len(ends)), ends, centre, width, anchors, steps
+        edges = [table.reshape(len(ends), -1) for table in (marks, rungs)]
+        return cls(origin, *tables, ends[:, :0]).marked(np.c_[*edges, anchors + steps])
 
     def take(self, rows: Any) -> Self:
         """Return the mesh of the given rows."""

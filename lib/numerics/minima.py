@@ -5,11 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lib.numerics import floats, search, staircase
+from lib.numerics import floats, search
 from lib.numerics.distributions import Distribution
-from lib.numerics.floats import Array, RefusalError, RowFunction
+from lib.numerics.floats import TIE, Array, Cost, RefusalError, RowFunction
 
-Cost: TypeAlias = Callable[[Array, Array], Array]
 Mean: TypeAlias = Callable[[Distribution, Array], Array]
 
 FINEST = 16  # how much more densely than usual a cost of unknown shape is sampled
@@ -17,7 +16,6 @@ _VALLEYS = 3  # how many of a scan's local minima are refined
 _OUTWARDS = np.outer([-1, 1], 2.0 ** np.r_[0:6, 6:16:3, 16:65:12]).ravel()
 _ROUND = np.array([0, 1, -1, 2, 3, 0.5, 1e-3, -1e-3, 1e3, -1e3])
 _USUAL_ACTIONS = np.r_[-100:101, np.arange(-20, 21) / 4, np.arange(10) / 10, 1e3]
-_ANY_SCALE = np.outer([-1, 1], np.geomspace(1e-12, 1e12, 20_000)).ravel()
 
 _NO_WEIGHT = "the mean of weight is 0 or underflows, or weight or target is nan"
 _NO_MINIMUM = "expected loss has no minimum"
@@ -40,7 +38,7 @@ def _if_finite(batch: Distribution, mean: Mean, best: Array) -> Array:
 
 def among(batch: Distribution, mean: Mean, actions: Array) -> Array:
     """Return the first of the best of a list."""
-    best = search.lowest(batch.asker(mean), np.tile(actions, (len(batch), 1)))[0]
+    best = search.lowest(batch.asker(mean), np.tile(actions, (len(batch), 1)))
     return _if_finite(batch, mean, best)
 
 
@@ -61,7 +59,7 @@ def by_formula(view: Distribution, mean: Mean, formula: Any, bends: Any) -> Arra
         candidates = np.c_[poles.mean(axis=1), poles, *(poles + bend for bend in bends)]
         candidates[np.isinf(candidates)] = np.nan
         with floats.provisional():
-            best[rows] = search.lowest(part.asker(mean), candidates)[0]
+            best[rows] = search.lowest(part.asker(mean), candidates)
     return _if_finite(view, mean, best)
 
 
@@ -73,24 +71,13 @@ def by_search(batch: Distribution, mean: Mean, cost: Cost) -> Array:
     spread = np.where(high > low, high - low, np.maximum(abs(middle), 1))
     # The decision need not be on θ's scale, so look far beyond the distribution.
     marks = np.c_[marks, middle[:, None] + spread[:, None] * _OUTWARDS]
-
-    def scan(part: Distribution, at: Array, *scale: Any) -> tuple[Array, Array, Array]:
-        found = _scan(part, mean, at, *scale)
-        step = staircase.lowest_step(part, cost, np.r_[at[0], found[0][0]])
-        if step.size:
-            lowest = search.lowest(part.asker(mean), np.c_[found[0], step])[0]
-            if (lowest != found[0]).any():
-                return _scan(part, mean, np.c_[at, step], *scale)
-        return found
-
     with floats.provisional():
-        best, flat, unsure = scan(batch, marks, spread, 1)
+        best, flat, unsure = _scan(batch, mean, batch.trials(cost, marks), spread, 1)
         if (rows := np.flatnonzero(flat | unsure)).size:
             # The cost may dip only narrowly, or on a scale of its own.
-            thetas = np.c_[low, middle, high][rows, :, None]
-            dips = [np.fmin(cost(t, _ANY_SCALE), np.inf).argmin(axis=1) for t in thetas]
-            more = np.c_[marks[rows], _ANY_SCALE[np.array(dips)]]
-            found = scan(batch.take(rows), more, spread[rows], FINEST)
+            dips = [search.dips(cost, t) for t in np.c_[low, middle, high][rows]]
+            more = np.c_[marks[rows], dips, best[rows]]
+            found = _scan(batch.take(rows), mean, more, spread[rows], FINEST)
             best[rows], flat[rows], unsure[rows] = found
         distance = abs(best - middle) / spread
         sides = best[:, None] + np.outer((distance + 1) * spread, [-1e-6, 1e-6])
@@ -128,61 +115,40 @@ def _scan(
     near that point are lower still, or change when sampled more densely.
     """
     ask = batch.finer(parts).asker(mean)
-
-    def objective(d: Array, row: Array) -> Array:
-        return np.fmin(ask(d, row), np.inf)
-
     grid = search.distinct(np.c_[marks, np.tile(_ROUND, (len(marks), 1))])
-    values, rows = search.on_table(objective, grid), np.arange(len(grid))
+    values = search.on_table(lambda d, row: np.fmin(ask(d, row), np.inf), grid)
+    row, bracket = _valleys(ask, grid, values)
+    found = search.descend(floats.of_rows(ask, row), bracket)
+    refined = np.sort(search.padded(found, row, len(grid)))
+    # On a level stretch a round number wins, so that a test decides 0 or 1.
     least, most = search.extremes(values).T
+    tied = values <= (least + TIE * abs(least))[:, None]
+    plain = np.where((grid[..., None] == _ROUND) & tied[..., None], _ROUND, np.nan)
+    scanned = grid[range(len(grid)), np.fmin(values, np.inf).argmin(axis=1)]
+    best = search.lowest(ask, np.c_[refined, np.fmax.reduce(plain, axis=1), scanned])
+
+    near = search.on_table(ask, best[:, None] + 1e-3 * np.outer(spread, [0, -1, 1]))
+    denser = mean(batch.finer(max(FINEST, 4 * parts)), best)
+    lower = (near < near[:, :1] - 1e-9 * abs(near)).any(axis=1)
+    unsure = lower | (abs(near[:, 0] - denser) > 1e-6 * abs(denser))
+    return best, (most - least < TIE * abs(least)), unsure
+
+
+def _valleys(f: RowFunction, grid: Array, values: Array) -> tuple[Array, Array]:
+    """Return the row of each of the deepest valleys of `f`, and its three points."""
     before, inner, after = values[:, :-2], values[:, 1:-1], values[:, 2:]
     rounding = 1e-13 * abs(inner)
     valley = (inner <= before) & (inner <= after)
     valley &= np.maximum(before, after) > inner + rounding
     # A level stretch that runs to an end of the scan has nothing to refine.
-    last = values[rows, (grid == grid).sum(axis=1) - 1, None]
+    last = values[range(len(grid)), (grid == grid).sum(axis=1) - 1, None]
     valley &= np.fmin(abs(inner - values[:, :1]), abs(inner - last)) > 100 * rounding
-    depth = np.where(valley, inner, np.inf)
-    column = np.argsort(depth, axis=1, kind="stable")[:, :_VALLEYS]
-    row, rank = np.nonzero(np.take_along_axis(depth, column, axis=1) < np.inf)
-    bracket = grid[row[:, None], column[row, rank, None] + 1 + search.TRIPLE]
+    rank = np.where(valley, inner, np.inf).argsort(kind="stable").argsort()
+    row, column = np.nonzero(valley & (rank < _VALLEYS))
+    at = row[:, None], column[:, None] + 1 + search.TRIPLE
     # Nor has a single point at which the cost drops.
-    beside = bracket[:, [1]] + 1e-9 * np.diff(bracket[:, ::2]) * [-1, 1]
-    around = search.on_table(floats.of_rows(objective, row), beside)
-    rims = values[row[:, None], column[row, rank, None] + np.array([0, 2])]
-    wide = ~np.isclose(around, rims, 1e-9, 0).all(axis=1)
-    row, bracket = row[wide], bracket[wide]
-    refined = search.descend(floats.of_rows(objective, row), bracket, 1e-11)[0]
-    # On a level stretch a round number wins, so that a test decides 0 or 1.
-    tied = values <= (least + floats.TIE * abs(least))[:, None]
-    plain = np.where((grid[..., None] == _ROUND) & tied[..., None], _ROUND, np.nan)
-    refined = np.sort(search.padded(refined, row, len(grid)))
-    scanned = grid[rows, np.fmin(values, np.inf).argmin(axis=1)]
-    finalists = np.c_[refined, np.fmax.reduce(plain, axis=1), scanned]
-    best = _polished(objective, *search.lowest(objective, finalists), spread)
-
-    near = best[:, None] + 1e-3 * np.outer(spread, search.TRIPLE)
-    denser = batch.finer(max(FINEST, 4 * parts)).asker(mean)
-    one, other = search.on_table(ask, near), search.on_table(denser, near)
-    lower = one < one[:, [1]] - 1e-9 * abs(one)
-    unsure: Any = (lower | (abs(one - other) > 1e-6 * abs(other))).any(axis=1)
-    return best, (most - least < floats.TIE * abs(least)), unsure
-
-
-def _polished(f: RowFunction, best: Array, least: Array, spread: Array) -> Array:
-    """Move to where the slope is 0, since values fix only half a minimum's digits."""
-    steps = np.outer(spread, 2.0 ** np.array([-14, -9, -4]))
-    stencil = best[:, None, None] + steps[..., None] * np.array([-2, -1, 1, 2])
-    values = search.on_table(f, stencil.reshape(len(best), -1)).reshape(stencil.shape)
-    far_left, left, right, far_right = np.moveaxis(values - least[:, None, None], 2, 0)
-    slope = (8 * (right - left) - (far_right - far_left)) / 12
-    bend, wide = left + right, (far_left + far_right) / 4
-    shift, rounding = slope / bend, 1e-15 * (abs(least[:, None]) + bend)
-    uneven = abs(wide - bend) / bend
-    error = rounding / bend + uneven**2 + uneven * abs(shift) + 1e-2 * shift**2
-    smooth = (bend > 0) & (uneven < 1e-2) & (abs(shift) < 1)
-    error = np.where(smooth, steps * error, np.inf)
-    at = np.arange(len(best)), error.argmin(axis=1)
-    moved = np.where(error[at] < np.inf, best - (steps * shift)[at], np.nan)
-    better = search.on_table(f, moved[:, None])[:, 0] <= least + floats.TIE * abs(least)
-    return np.where(better, moved, best)
+    beside = grid[at][:, [1]] + 1e-9 * np.diff(grid[at][:, ::2]) * [-1, 1]
+    floor, rims = values[at][:, [1]], values[at][:, ::2]
+    around = np.fmin(search.on_table(floats.of_rows(f, row), beside), np.inf)
+    wide = ~np.isclose(around - floor, rims - floor, 1e-6, 0).all(axis=1)
+    return row[wide], grid[at][wide]

@@ -161,5 +161,7 @@ class Sampled(NamedTuple):
         # SciPy may find a discrete quantile by summing: keep out of the tails.
         levels = _LEVELS[2:-2] if sampling.discrete else _LEVELS
         ends, points = sampling.ends(theta).T, sampling.quantiles(np.c_[theta], levels)
-        kind = Lattice if sampling.discrete else Density
-        return kind.among(lambda x, i: sampling.log_density(theta[i], x), ends, points)
+        kind, far = (Lattice, 30) if sampling.discrete else (Density, 100)
+        return kind.among(
+            lambda x, i: sampling.log_density(theta[i], x), ends, points, far
+        )

@@ -6,13 +6,17 @@ Rows need different numbers of points, so tables are padded on the right with Na
 from typing import Any
 
 import numpy as np
+from numpy.polynomial.polynomial import polyder, polyval, polyvander
 from scipy import ndimage
 from scipy.optimize import elementwise
 
-from lib.numerics.floats import TIE, Array, Function, RowFunction
+from lib.numerics.floats import NEGLIGIBLE, TIE, Array, Cost, RowFunction, of_rows
 
 TRIPLE = np.arange(-1, 2)
 _ZOOM = np.linspace(0, 1, 7)
+_ANY_SCALE = np.sort(np.geomspace([-1e-12, 1e-12], [-1e12, 1e12], 20_000), axis=None)
+_STENCIL = np.array([0.0, -1, 1, -2, 2, -3, 3, -4, 4])  # The nearest wins a tie.
+_TO_POWERS = np.linalg.inv(polyvander(_STENCIL, 8))
 _MOST_STEPS = 4096  # Any more are noise, which is for the integral to judge.
 
 
@@ -63,18 +67,33 @@ def root(f: RowFunction, left: Array, right: Array, **tolerances: float) -> Arra
     return np.where(np.isnan(found.x), nearer, found.x)
 
 
-def descend(f: RowFunction, bracket: Array, rtol: float) -> tuple[Array, Array]:
-    """Return a minimum in each line of `bracket`, whose middle point is lowest."""
-    left, middle, right = bracket.T
-    width = right - left
-    # On this scale the tolerance is relative to the bracket, wherever that lies.
-    found = elementwise.find_minimum(
-        lambda u, row: np.minimum(f(middle[row] + width[row] * u, row), 1e300),
-        ((left - middle) / width, 0.0, (right - middle) / width),
-        args=(np.arange(width.size),),
-        tolerances={"xatol": rtol, "xrtol": 0, "frtol": 1e-10, "fatol": 0},
-    )
-    return middle + width * np.nan_to_num(found.x), found.f_x
+def descend(f: RowFunction, bracket: Array) -> Array:
+    """Close in on a minimum in each line of `bracket`, whose middle point is lowest.
+
+    Values fix only half the digits of a smooth minimum. So as soon as a polynomial
+    fits them, its minimum is preferred to the lowest point seen.
+    """
+    (low, best, high), row = bracket.T.copy(), np.arange(len(bracket))
+    step, smooth = np.maximum(best - low, high - best) / 4, np.full(row.size, np.nan)
+    doubt = 1e-3 * step
+    for _ in range(20):
+        t = best[row, None] + np.outer(step[row], _STENCIL)
+        inside = (t >= low[row, None]) & (t <= high[row, None])
+        values = np.fmin(on_table(of_rows(f, row), t), np.inf)
+        u = least = _STENCIL[np.where(inside, values, np.inf).argmin(axis=1)]
+        slope = polyder(series := _TO_POWERS @ (values - values[:, :1]).T)
+        for _ in range(5):  # Newton's method
+            bend = polyval(u, polyder(slope), tensor=False)
+            u = u - polyval(u, slope, tensor=False) / bend
+        error = 100 * abs(series[-2:]).sum(axis=0) / bend * step[row]
+        better = (bend > 0) & (abs(u - least) < 1) & (error < doubt[row])
+        smooth[row[better]] = (best[row] + u * step[row])[better]
+        doubt[row[better]], best[row] = error[better], best[row] + least * step[row]
+        level = np.ptp(values, axis=1) <= NEGLIGIBLE * abs(values).min(axis=1)
+        row, step = row[(doubt[row] > 1e-6 * step[row]) & ~level], step / 4
+        if not row.size:
+            break
+    return lowest(f, np.c_[smooth, best])
 
 
 def passages(
@@ -93,9 +112,12 @@ def passages(
     at = at[nearest < abs(rise[at] - rise[at - 1])]
     if at.size:
         sign, bracket = np.sign(-rise[at - 1]), t[at[:, None] + TRIPLE]
-        turn, depth = descend(lambda u, i: sign[i] * f(u, row[at[i]]), bracket, 1e-9)
-        t, row = np.r_[t, turn], np.r_[row, row[at]]
-        values = np.r_[values, sign * depth]
+        turn = descend(lambda u, i: sign[i] * f(u, row[at[i]]), bracket)
+        t, row, values = (
+            np.r_[t, turn],
+            np.r_[row, row[at]],
+            np.r_[values, f(turn, row[at])],
+        )
         order = np.lexsort((t, row))
         t, row, values = t[order], row[order], values[order]
     above = values[:, None] > levels[row]
@@ -153,12 +175,22 @@ def summits(log_f: RowFunction, grid: Array, heights: Array) -> tuple[Array, Arr
     return padded(peak, row, len(grid)), padded(width, row, len(grid))
 
 
-def lowest(f: RowFunction, candidates: Array) -> tuple[Array, Array]:
-    """Return the first of each row's lowest candidates, and the value there."""
-    values = np.fmin(on_table(f, candidates), np.inf)
-    least = values.min(axis=1, keepdims=True)
-    best = (values <= np.fmax(least + TIE * abs(least), least)).argmax(axis=1)
-    return candidates[np.arange(len(best)), best], least[:, 0]
+def first_least(values: Array) -> Array:
+    """Return the column of each line's least value, and the first of a tie."""
+    least = np.fmin.reduce(values, axis=1, keepdims=True)
+    return (values <= np.fmax(least + TIE * abs(least), least)).argmax(axis=1)
+
+
+def lowest(f: RowFunction, candidates: Array) -> Array:
+    """Return the first of each row's lowest candidates."""
+    return candidates[range(len(candidates)), first_least(on_table(f, candidates))]
+
+
+def dips(cost: Cost, theta: Array) -> Array:
+    """Return roughly the best decision at each θ, on whatever scale it lies."""
+    values = np.fmin(cost(theta[:, None], _ANY_SCALE), np.inf)
+    ties = (values == values.min(axis=1, keepdims=True)).cumsum(axis=1)
+    return _ANY_SCALE[(2 * ties > ties[:, -1:]).argmax(axis=1)]
 
 
 def zoom(f: RowFunction, start: Array, end: Array, close: Any) -> tuple[Array, Array]:
@@ -181,37 +213,19 @@ def zoom(f: RowFunction, start: Array, end: Array, close: Any) -> tuple[Array, A
     return start, (stood > 1) | ~wide
 
 
-def _bounded(values: Array) -> Array:
-    return np.clip(np.nan_to_num(values, nan=1e300), -1e300, 1e300)
-
-
-def _abrupt(values: Array, grid: Array) -> tuple[Array, ...]:
-    """Return the line and cell of each slope that is unlike its neighbours."""
+def steps(f: RowFunction, grid: Array, values: Array, close: float) -> Array:
+    """Return where any row's function jumps, given its `values` along a fine `grid`."""
+    grid, values = np.broadcast_arrays(grid, _bounded(values))
     slopes = np.diff(values) / (gaps := np.diff(grid))
     usual = np.array([ndimage.median_filter(s, 5, mode="mirror") for s in slopes])
     noise = 1e-6 * abs(values[:, 1:]) / gaps
-    return np.nonzero(abs(slopes - usual) > abs(usual) / 4 + noise)
-
-
-def steps(f: Function, grid: Array, close: float) -> Array:
-    """Return where `f`, or any line of it, jumps between the points of a fine grid."""
-
-    def lines(t: Array) -> Array:
-        return np.atleast_2d(_bounded(f(t)))
-
-    line, at = _abrupt(lines(grid), grid)
-    if not 0 < at.size <= _MOST_STEPS:
-        return grid[:0]
-    cell = grid[at], grid[at + 1]
-    found, stood = zoom(lambda t, i: lines(t)[line[i], range(t.size)], *cell, close)
-    return np.unique(found[stood])
-
-
-def steps_of_rows(f: RowFunction, grid: Array) -> Array:
-    """Return where any row's function jumps, along its own line of `grid`."""
-    row, at = _abrupt(_bounded(on_table(f, grid)), grid)
-    if not at.size:
-        return grid[0, :0]
+    row, at = np.nonzero(abs(slopes - usual) > abs(usual) / 4 + noise)
+    if not 0 < at.size <= _MOST_STEPS * len(grid):
+        return np.empty(0)
     cell = grid[row, at], grid[row, at + 1]
-    found, stood = zoom(lambda t, i: _bounded(f(t, row[i])), *cell, 0)
+    found, stood = zoom(lambda t, i: _bounded(f(t, row[i])), *cell, close)
     return np.unique(found[stood])
+
+
+def _bounded(values: Array) -> Array:
+    return np.fmin(values, 1e300).clip(-1e300)

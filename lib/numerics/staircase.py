@@ -3,60 +3,30 @@
 A scan would stop on a step that is lower only than its neighbours, so all are tried.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from lib.numerics import floats, search
-from lib.numerics.atoms import Atoms
-from lib.numerics.distributions import Distribution
-from lib.numerics.floats import TIE, Array, RefusalError
+from lib.numerics.floats import Array, Cost, RefusalError
 
 _MOST_PAIRS = 3e8  # of a jump and an atom
+_INSTEAD = "Use ZeroOne, or fewer draws, or list the decisions in actions"
 
 
-def lowest_step(
-    batch: Distribution, cost: Callable[[Array, Array], Array], marks: Array
-) -> Array:
+def lowest_step(cost: Cost, atoms: Array, masses: Array, marks: Array) -> Array:
     """Return each row's best decision at an atom, or beside or between the jumps."""
-    if not isinstance(batch, Atoms):
-        return np.empty(0)
-    atoms = batch.values
-    jumps = _jumps(cost, _thinned(atoms), marks)
-    # The jumps at some atoms show where to look for those at others.
-    for _ in range(8 if jumps.size else 0):
-        known, jumps = jumps, _jumps(cost, atoms, np.r_[marks, _thinned(jumps)])
-        if jumps.size <= known.size:
-            break
+    some, jumps = atoms[:: 1 + atoms.size // 64], np.empty(0)
+    # On a scale of its own, the cost at an atom dips near where its neighbours' do.
+    own = np.c_[atoms, np.interp(atoms, some, search.dips(cost, some))]
+    for rows in np.array_split(np.arange(atoms.size), 1 + atoms.size // 4096):
+        lines = search.distinct(np.c_[own[rows], np.tile(marks, (rows.size, 1))])
+        f = floats.of_rows(lambda d, theta: cost(theta, d), atoms[rows])
+        jumps = np.union1d(jumps, search.steps(f, lines, search.on_table(f, lines), 0))
+        if jumps.size * atoms.size > _MOST_PAIRS:
+            raise RefusalError(f"loss jumps at too many decisions to try. {_INSTEAD}")
     # Jumps that differ only by rounding leave no room for a decision.
-    apart = np.diff(jumps) > 1e-12 * abs(jumps[1:])
-    between = (jumps[:-1] + np.diff(jumps) / 2)[apart]
-    corners = atoms if atoms.size**2 <= _MOST_PAIRS else _thinned(atoms)
+    between = (jumps[:-1] + np.diff(jumps) / 2)[np.diff(jumps) > 1e-12 * abs(jumps[1:])]
+    corners = atoms if atoms.size**2 <= _MOST_PAIRS else some
     tried = np.r_[between, corners, jumps * (1 - 1e-11), jumps * (1 + 1e-11)]
-    parts = [tried[some] for some in floats.pieces(tried.size, 1 + 2**17 // atoms.size)]
-    mass = np.exp(batch.log_mass)
-    means = np.hstack([mass @ np.fmin(cost(atoms[:, None], d), 1e300) for d in parts])
-    least = means.min(axis=1, keepdims=True)
-    return tried[(means <= least + TIE * abs(least)).argmax(axis=1)]
-
-
-def _thinned(values: Array) -> Array:
-    return values[:: 1 + values.size // 64]
-
-
-def _jumps(cost: Callable[[Array, Array], Array], atoms: Array, marks: Array) -> Array:
-    """Return each d at which the cost jumps, at any of the atoms."""
-
-    def at(theta: Array) -> Array:
-        grid = search.distinct(np.c_[np.tile(marks, (theta.size, 1)), theta])
-        return search.steps_of_rows(lambda d, row: cost(theta[row], d), grid)
-
-    found = np.empty(0)
-    for some in floats.pieces(atoms.size, 4096):
-        found = np.union1d(found, at(atoms[some]))
-        if found.size * atoms.size > _MOST_PAIRS:
-            raise RefusalError(
-                "loss jumps at too many decisions to try them all. Use ZeroOne, or "
-                "fewer draws, or list the decisions in actions"
-            )
-    return found
+    parts = (tried[part] for part in floats.pieces(tried.size, 1 + 2**15 // atoms.size))
+    means = [masses @ np.fmin(cost(atoms[:, None], d), 1e300) for d in parts]
+    return tried[search.first_least(np.hstack(means))]
