@@ -58,9 +58,10 @@ def _vetted(name: str, value: Any, given: dict[str, Any]) -> Any:
 def _answer(verb: Callable[..., Any], given: dict[str, Any]) -> Any:
     """Call a verb on flat arrays, and give its result the shape of x or θ."""
     interpolation.fits.set({})
-    for name, value in given.items():
-        given[name] = _vetted(name, value, given)
+    for key, value in given.items():
+        given[key] = _vetted(key, value, given)
     *others, last = given.values()
+    name = list(given)[-1]  # Where a verb takes x or theta, that comes last.
     if name == "x":
         values = floats.without_overflow(lambda x: verb(*others, x), last.ravel())
     else:

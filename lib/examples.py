@@ -54,7 +54,7 @@ class Example:
     phi: Function = np.positive  # the target; this one is theta itself
     phi_inverse: Function = np.positive  # for an increasing target
 
-    def rival(self, x: ArrayLike) -> Any:
+    def rival(self, x: Array) -> Any:
         """Estimate the target by applying it to the guess."""
         return self.phi(self.guess(x))
 
@@ -123,7 +123,7 @@ def posterior_mean(ex: Example, h: Function) -> Any:
     return ex.over_theta(lambda theta: h(theta) * ex.joint(theta)) / ex.m
 
 
-def mass(ex: Example, low: ArrayLike = -np.inf, high: ArrayLike = np.inf) -> Any:
+def mass(ex: Example, low: Any = -np.inf, high: Any = np.inf) -> Any:
     """At each of `ex.xs`, the weighted posterior mass where low < target < high."""
     limits = (np.clip(ex.phi_inverse(end), *ex.span) for end in (low, high))
     return integral(lambda theta: ex.alpha(theta) * ex.joint(theta), *limits) / ex.m

@@ -40,7 +40,8 @@ _SHOWN = {"image/png": {"width": _PIXELS}}
 _CYCLE = f"cycler(color={[Color.INK, Color.BAYES, Color.UNBIASED]})"
 plt.rc("axes", edgecolor=Color.MUTED, labelcolor=Color.INK, prop_cycle=_CYCLE)
 plt.rc("axes.spines", right=False, top=False)
-plt.rc(["xtick", "ytick"], color=Color.MUTED, labelcolor=Color.INK, labelsize=12)
+plt.rc("xtick", color=Color.MUTED, labelcolor=Color.INK, labelsize=12)
+plt.rc("ytick", color=Color.MUTED, labelcolor=Color.INK, labelsize=12)
 plt.rc("font", family=["STIXGeneral", "DejaVu Sans"], size=13)
 plt.rc("mathtext", fontset="stix")
 plt.rc("text", color=Color.INK)

@@ -21,8 +21,7 @@ class Loss(ABC):
     """What the verbs need of a loss."""
 
     # What the numerical methods are told about it:
-    bends: tuple[float, ...] = (0.0,)  # the errors at which it may not be smooth
-    jumps = True  # whether it may jump there
+    jumps: tuple[float, ...] = ()  # the errors at which it may jump
     costly = True  # whether its mean lacks a closed form
     precision = 1e-9  # of its best decision, when that is found numerically
     slack = 1.0  # the share of the Bayes risk beside which a regret is accurate
@@ -46,12 +45,11 @@ class Loss(ABC):
 
     def of(self, rule: Any) -> Integrand:
         """Return the loss of a rule, as a function of θ and x."""
-        known = self.kinks, self.jumps, self.costly, rule.opaque
-        return Integrand(self.value, rule, *known)
+        return Integrand(self.value, rule, self.edges, self.costly, rule.opaque)
 
-    def kinks(self, theta: Array) -> Array:
-        """Return for each θ a line of the estimates at which the loss may bend."""
-        return np.add.outer(theta, self.bends)
+    def edges(self, theta: Array) -> Array:
+        """Return for each θ a line of the estimates at which the loss may jump."""
+        return np.add.outer(theta, self.jumps)
 
     @floats.quiet
     def __call__(self, theta: Any, d: Any) -> Any:
@@ -107,12 +105,12 @@ class ErrorLoss(Loss):
         def solve(aim: Distribution) -> Array:
             if actions is not None:
                 return minima.among(aim, self.mean_cost, actions)
-            return minima.by_formula(aim, self.mean_cost, self.minimiser, self.bends)
+            return minima.by_formula(aim, self.mean_cost, self.minimiser, self.jumps)
 
         return self._ask(belief, solve)
 
-    def kinks(self, theta: Array) -> Array:
-        return super().kinks(self._aim(theta))
+    def edges(self, theta: Array) -> Array:
+        return super().edges(self._aim(theta))
 
 
 class Squared(ErrorLoss):
@@ -143,7 +141,7 @@ class Squared(ErrorLoss):
     array([0. , 0.3, 1. ])
     """
 
-    bends, jumps, slack = (), False, 1e-60
+    slack = 1e-60
 
     def cost(self, aim: Array, d: Array) -> Array:
         return (d - aim) ** 2
@@ -181,8 +179,6 @@ class Linear(ErrorLoss):
     0.3804
     """
 
-    jumps = False
-
     def __init__(
         self, k0: float, k1: float, *, weight: Any = None, target: Any = None
     ) -> None:
@@ -196,7 +192,8 @@ class Linear(ErrorLoss):
         return aim.linear_error(d, self.k0, self.k1)
 
     def minimiser(self, aim: Distribution) -> Array:
-        return aim.quantile(np.full(len(aim), self.k0), np.full(len(aim), self.k1))
+        share = min(self.k0, self.k1) / (self.k0 + self.k1)  # in the smaller tail
+        return aim.quantile(np.full(len(aim), share), upper=self.k0 > self.k1)
 
 
 class Absolute(Linear):
@@ -245,7 +242,7 @@ class ZeroOne(ErrorLoss):
 
     def __init__(self, eps: float, *, weight: Any = None, target: Any = None) -> None:
         self.eps = positive("eps", eps)
-        self.bends = (-self.eps, self.eps)
+        self.jumps = (-self.eps, self.eps)
         self.precision = self.precision if target is None else OwnLoss.precision
         super().__init__(weight=weight, target=target)
 
@@ -262,7 +259,7 @@ class ZeroOne(ErrorLoss):
 class OwnLoss(Loss):
     """A reader's function W(theta, d), of which nothing else is known."""
 
-    precision = 1e-6
+    jumps, precision = (0.0,), 1e-6
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._answers = BlackBox("loss", function)
@@ -332,8 +329,7 @@ class Combined(Loss):
         self.loss = as_loss(loss)
         if isinstance(self.loss, Combined):
             refuse("loss", loss, "a loss that is not already combined")
-        self.jumps, self.costly = self.loss.jumps, self.loss.costly
-        self.precision = self.loss.precision
+        self.costly, self.precision = self.loss.costly, self.loss.precision
 
     def __repr__(self) -> str:
         return f"Combined({self.loss!r})"
@@ -375,8 +371,8 @@ class Combined(Loss):
     def _at_ends(self, belief: Distribution, d: Array) -> Array:
         return self.loss.value(np.nan_to_num(belief.poles().T), d).max(axis=0)
 
-    def kinks(self, theta: Array) -> Array:
-        return self.loss.kinks(theta)
+    def edges(self, theta: Array) -> Array:
+        return self.loss.edges(theta)
 
 
 def _checked_weight(function: Any) -> Function:

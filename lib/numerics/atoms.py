@@ -68,7 +68,8 @@ class Atoms(Distribution):
         at = np.minimum(self.values.searchsorted(t), self.values.size - 1)
         return np.where(self.values[at] == t, self.log_mass[range(t.size), at], -np.inf)
 
-    def quantile(self, below: Array, above: Array) -> Array:
+    def quantile(self, share: Array, upper: bool) -> Array:
+        below, above = (1 - share, share) if upper else (share, 1 - share)
         values, logs = self._sorted()
         logs[~np.isfinite(logs)] = -np.inf
         mass = np.exp(logs - logs.max(axis=1, keepdims=True))

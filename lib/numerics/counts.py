@@ -139,7 +139,7 @@ class Counts(NamedTuple):
 
         ends = np.tile([0, self.n if self.bounded else np.inf], (self.theta.size, 1))
         points = np.array([*self.span(2), self.typical()]).T
-        return Lattice.among(log_pmf, ends, points, far=30)
+        return Lattice.among(log_pmf, ends, points)
 
 
 def _blocks(low: Array, high: Array) -> Iterator[tuple[slice, float, float]]:

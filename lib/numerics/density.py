@@ -8,7 +8,7 @@ import numpy as np
 
 from lib.numerics import floats, search
 from lib.numerics.distributions import Distribution, hit_radius
-from lib.numerics.floats import ACCURACY, TIE, Array, Function, RowFunction
+from lib.numerics.floats import ACCURACY, TIE, Array, Arrays, Function, RowFunction
 from lib.numerics.mesh import Mesh, Panels
 from lib.numerics.quadrature import Integral
 
@@ -31,13 +31,15 @@ class Density(Distribution):
     mesh: Mesh
 
     @classmethod
-    def among(cls, log_pdf: RowFunction, ends: Array, points: Array, far: int) -> Self:
+    def among(
+        cls, log_pdf: RowFunction, ends: Array, points: Array, far: int = 100
+    ) -> Self:
         """Build the batch whose mass lies among a table of `points`."""
         inside = (points > ends[:, :1]) & (points < ends[:, 1:])
         grid = search.distinct(np.where(inside, points, np.nan))
         if not (grid.shape[1] > 2 and np.isfinite(grid[:, 2]).all()):
             raise floats.unresolved("a distribution is narrower than floats resolve")
-        peaks, widths = search.summits(log_pdf, grid, search.on_table(log_pdf, grid))
+        peaks, widths = search.summits(log_pdf, grid, search.on_table(log_pdf, grid), 0)
         # The heaviest peak may be a spike, which says nothing of the rest's scale.
         spread = np.ptp(np.nanquantile(grid, [0.3, 0.7], axis=1), axis=0) / 2
         spread = np.minimum(spread, 1e15 * (1 + abs(peaks[:, 0])))  # if it is vague
@@ -125,7 +127,7 @@ class Density(Distribution):
         floats.require(~(abs(near - power) > 1e-3 * ACCURACY), refusal)
         return rows, edge[rows], mass[0], power
 
-    def tail(self, t: Array, upper: Any) -> Array:
+    def tail(self, t: Array, upper: bool) -> Array:
         result, (rows, edge, mass, power) = super().tail(t, upper), self._near_zero(t)
         below = floats.product(mass, (t[rows] / edge) ** power)
         result[rows] = 1 - below if upper else below
@@ -184,17 +186,17 @@ class Density(Distribution):
             values = np.atleast_2d(f(grid := self._grid(points)))
             return search.steps(line, grid, values, self.discrete)
 
-    def _passages(self, f: RowFunction, levels: Array) -> tuple[Array, Array, Array]:
-        (t, _, row), snap = self._cells(), self.mesh.snap
+    def _passages(self, f: RowFunction, levels: Array) -> Arrays:
+        (t, _, row), snap, close = self._cells(), self.mesh.snap, self.discrete / 4
         with floats.provisional():
-            close = self.discrete / 4
             return search.passages(lambda u, i: f(snap(u), i), t, row, levels, close)
 
     def passages(self, f: RowFunction, levels: Array) -> Array:
         """Return a table of the θ at which `f` passes one of its row's `levels`."""
         if not levels.size:
             return levels
-        return search.padded(*self._passages(f, levels)[:2], len(self))
+        t, row, _ = self._passages(f, levels)
+        return search.padded(t, row, len(self))
 
     @cached_property
     def _outline(self) -> tuple[Array, Array]:
@@ -232,34 +234,31 @@ class Density(Distribution):
 
     # Quantiles and windows
 
-    def quantile(self, below: Array, above: Array) -> Array:
-        # Work in the smaller tail, and lean to the left of a stretch without mass.
-        rows, upper, odds = np.arange(len(self)), below > above, below / above
-        share = np.minimum(below, above) / (below + above) * self.mass()
-        share *= np.where(upper, 1 + TIE, 1 - TIE)
+    def quantile(self, share: Array, upper: bool) -> Array:
+        wanted, sign = share * self.mass(), -1 if upper else 1
+        leaning = wanted * (1 - sign * TIE)  # to the left of a stretch without mass
 
         def excess(d: Array, row: Array) -> Array:
-            mass = Distribution.tail(self.take(row), d, upper[row])
-            if np.isinf(mass).any():
+            if np.isinf(mass := Distribution.tail(self.take(row), d, upper)).any():
                 raise floats.FloatLimitError
-            return np.log(np.maximum(mass / share[row], 1e-9)) * (1 - 2 * upper[row])
+            return sign * np.log(np.maximum(mass / leaning[row], 1e-9))
 
-        guesses = [self._roughly(odds / (odds + factor)) for factor in (2, 0.5)]
-        values = self._all_values()
+        odds, values = (share / (1 - share)) ** sign, self._all_values()
+        guesses = np.transpose([self._roughly(odds / (odds + k)) for k in (2, 0.5)])
         with floats.provisional():
-            enough = [excess(guess, rows) >= 0 for guess in guesses]
-            ends = np.where([enough[0], ~enough[1]], search.extremes(values).T, guesses)
+            enough = search.on_table(excess, guesses) >= 0
+            ends = np.where(enough == [True, False], search.extremes(values), guesses)
             # Bisection would take hundreds of steps to close in on an atom at 0.
             if self.target and self._flats().size:
-                for guess, reached in zip(guesses, enough, strict=True):
-                    hit = reached & (excess(np.nextafter(guess, -np.inf), rows) < 0)
-                    ends = np.where(hit, guess, ends)
-            found = search.root(excess, *ends, fatol=TIE / 20)
+                short = search.on_table(excess, np.nextafter(guesses, -np.inf)) < 0
+                row, column = np.nonzero(enough & short)
+                ends[row] = guesses[row, column, None]
+            found = search.root(excess, *ends.T, fatol=TIE / 20)
         if self.target:
-            return self._landed(found, values, ends[1] - ends[0])
+            return self._landed(found, values, np.ptp(ends, axis=1))
         rows, edge, mass, power = self._near_zero(found)
-        share = (below / (below + above) * self.mass())[rows]
-        found[rows] = edge * (share / mass) ** (1 / power)
+        below = self.mass() - wanted if upper else wanted
+        found[rows] = edge * (below[rows] / mass) ** (1 / power)
         return self.mesh.snap(found)
 
     def _landed(self, found: Array, values: Array, spread: Array) -> Array:

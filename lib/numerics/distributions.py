@@ -28,15 +28,14 @@ def farther(t: Array, d: Array, eps: float) -> Array:
 class Integrand(NamedTuple):
     """The function outer(θ, inner(x)), and what is known of it.
 
-    For each θ, `kinks` gives the values of inner's first line at which outer may bend,
-    or even `jump`. It is `costly` if its mean over θ has no closed form, and `opaque`
-    if inner may hold surprises, and is to be scanned for them.
+    For each θ, `edges` gives the values of inner's first line at which outer may jump.
+    It is `costly` if its mean over θ has no closed form, and `opaque` if inner may
+    hold surprises, and is to be scanned for them.
     """
 
     outer: Callable[[Array, Array], Array]
     inner: Function
-    kinks: Function
-    jump: bool
+    edges: Function
     costly: bool
     opaque: bool
 
@@ -73,8 +72,8 @@ class Distribution(ABC):
         """Return each row's log-density, or log-probability, at its own point."""
 
     @abstractmethod
-    def quantile(self, below: Array, above: Array) -> Array:
-        """Return the least value that splits the mass as `below` to `above`."""
+    def quantile(self, share: Array, upper: bool) -> Array:
+        """Return the least value with that `share` of the mass below, or else above."""
 
     @abstractmethod
     def densest(self, eps: float) -> Array:
@@ -168,7 +167,7 @@ class Distribution(ABC):
     def linear_error(self, d: Array, k0: float, k1: float) -> Array:
         """Return the expectation of k0 (θ − d)⁺ + k1 (d − θ)⁺."""
         return self.expect(
-            lambda t, row: np.maximum(k0 * (t - d[row]), k1 * (d[row] - t)), d[:, None]
+            lambda t, i: (t - d[i]) * np.where(t > d[i], k0, -k1), d[:, None]
         )
 
     def outside(self, d: Array, eps: float) -> Array:
@@ -176,10 +175,9 @@ class Distribution(ABC):
         ends = d[:, None] + np.outer(hit_radius(d, eps), [-1, 1])
         return self.expect(lambda t, row: farther(t, d[row], eps), ends)
 
-    def tail(self, t: Array, upper: Any) -> Array:
+    def tail(self, t: Array, upper: bool) -> Array:
         """Return each row's mass above its own point if `upper`, else the rest."""
-        upper = np.broadcast_to(upper, t.shape)
-        return self.expect(lambda u, i: 1.0 * ((u > t[i]) == upper[i]), t[:, None])
+        return self.expect(lambda u, row: 1.0 * ((u > t[row]) == upper), t[:, None])
 
 
 class Batches(NamedTuple):

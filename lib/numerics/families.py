@@ -97,13 +97,13 @@ class Skewed(Family):
     def _scipy_tail(self, t: Array, upper: bool) -> Array: ...
 
     @abstractmethod
-    def _scipy_quantile(self, tail: Array, upper: bool) -> Array: ...
+    def _scipy_quantile(self, share: Array, upper: bool) -> Array: ...
 
     @abstractmethod
     def _saddle_point(self, t: Array) -> tuple[Array, Array, Array, Array]:
         """Return the arguments of `logprob.saddle_point_cdf`."""
 
-    def tail(self, t: Array, upper: Any) -> Array:
+    def tail(self, t: Array, upper: bool) -> Array:
         t = np.minimum(np.maximum(t, 0), min(self.support[1], 1e290))
         if (shape := self._shape()).max() < _CENTRAL:
             return self._scipy_tail(t, upper)
@@ -127,22 +127,18 @@ class Skewed(Family):
                 mass -= np.where(inside, np.exp(self.log_density(end)) * widening, 0)
         return mass
 
-    def quantile(self, below: Array, above: Array) -> Array:
-        if not (upper := bool((above <= below).all())) and (above < below).any():
-            ways = np.sort([below, above], axis=0)  # Work in the smaller tail of each.
-            high, low = self.quantile(*ways[::-1]), self.quantile(*ways)
-            return np.where(above < below, high, low)
-        tail, sign = (above if upper else below) / (below + above), -1 if upper else 1
+    def quantile(self, share: Array, upper: bool) -> Array:
+        sign = -1 if upper else 1
         # Start from SciPy's answer, or from the Cornish-Fisher expansion.
-        z, small = sign * special.ndtri(tail), self._shape() <= _LARGE
+        z, small = sign * special.ndtri(share), self._shape() <= _LARGE
         _, _, sd, lean = self._saddle_point(t := self.typical())
         t = t + np.sqrt(self.variance()) * (z + lean * (z * z - 1) / (3 * sd))
-        t[small] = self.take(small)._scipy_quantile(tail[small], upper)
+        t[small] = self.take(small)._scipy_quantile(share[small], upper)
         rows = np.flatnonzero(np.maximum(self.a, self.b) > _LARGE)
         for _ in range(30 if rows.size else 0):  # Newton's method, on the log of a tail
             part, now = self.take(rows), t[rows]
             found = np.maximum(part.tail(now, upper), 1e-310)
-            miss = np.log(found / tail[rows])
+            miss = np.log(found / share[rows])
             step = sign * miss * np.exp(np.log(found) - part.log_density(now))
             room = np.minimum(now, self.support[1] - now) / 2
             t[rows] -= np.clip(np.nan_to_num(step), -room, room)
@@ -192,9 +188,9 @@ class Beta(Skewed):
             return above
         return np.where(above < 0.5, 1 - above, special.betainc(a, b, t))
 
-    def _scipy_quantile(self, tail: Array, upper: bool) -> Array:
+    def _scipy_quantile(self, share: Array, upper: bool) -> Array:
         inverse = special.betainccinv if upper else special.betaincinv
-        return inverse(self.a, self.b, tail)
+        return inverse(self.a, self.b, share)
 
     def _saddle_point(self, t: Array) -> tuple[Array, Array, Array, Array]:
         a, b = self.a, self.b
@@ -243,9 +239,9 @@ class Gamma(Skewed):
     def _scipy_tail(self, t: Array, upper: bool) -> Array:
         return (special.gammaincc if upper else special.gammainc)(self.a, t * self.b)
 
-    def _scipy_quantile(self, tail: Array, upper: bool) -> Array:
+    def _scipy_quantile(self, share: Array, upper: bool) -> Array:
         inverse = special.gammainccinv if upper else special.gammaincinv
-        return inverse(self.a, tail) / self.b
+        return inverse(self.a, share) / self.b
 
     def _saddle_point(self, t: Array) -> tuple[Array, Array, Array, Array]:
         scaled, sd = np.minimum(t * self.b, 1e300), np.sqrt(self.a)
@@ -272,16 +268,15 @@ class Normal(Family):
     def _spread_above(self, t: Array) -> Array:
         return self.b * np.exp(self.log_density(t)) * self.b
 
-    def tail(self, t: Array, upper: Any) -> Array:
+    def tail(self, t: Array, upper: bool) -> Array:
         return special.ndtr((self.a - t if upper else t - self.a) / self.b)
 
     def outside(self, d: Array, eps: float) -> Array:
         error = d - self.a  # d ± eps would round, if d is large.
         return special.ndtr(np.array([error - eps, -error - eps]) / self.b).sum(axis=0)
 
-    def quantile(self, below: Array, above: Array) -> Array:
-        z = special.ndtri(np.minimum(below, above) / (below + above))
-        return self.a + self.b * np.where(below < above, z, -z)
+    def quantile(self, share: Array, upper: bool) -> Array:
+        return self.a + self.b * special.ndtri(share) * (-1 if upper else 1)
 
     def densest(self, eps: float) -> Array:
         return self.a

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+Arrays: TypeAlias = tuple[Array, ...]
 Function: TypeAlias = Callable[[Array], Any]
 # A batch of functions in one: its arguments are points, and the row of each.
 RowFunction: TypeAlias = Callable[[Array, Array], Any]

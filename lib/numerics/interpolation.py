@@ -28,11 +28,15 @@ def _series(u: Array, y: Array, tolerance: float, span: float) -> Chebyshev | No
     """Return a series through the points, if a shorter one agrees with it."""
     if u.size < 16 or np.diff(u).max() >= np.ptp(u) / 4 or not np.isfinite(y).all():
         return None
-    most, rise = min(u.size - 4, 25), y - y[0]  # A constant thus comes back exactly.
-    rough, series = (Chebyshev.fit(u, rise, k, full=True)[0] for k in (most - 3, most))
-    error = abs((series - rough).coef).sum() + abs(series(u) - rise).max()
-    close = error <= tolerance * np.fmin(np.quantile(abs(y), 0.2), span)
-    return series + y[0] if close else None
+    rise = y - y[0]  # A constant thus comes back exactly.
+    for most in (11, min(u.size - 4, 25)):  # Uneven points bear only a low degree.
+        rough, fine = (
+            Chebyshev.fit(u, rise, k, full=True)[0] for k in (most - 3, most)
+        )
+        error = np.abs((fine - rough).coef).sum() + abs(fine(u) - rise).max()
+        if error <= tolerance * np.fmin(np.quantile(abs(y), 0.2), span):
+            return fine + y[0]
+    return None
 
 
 def interpolate(f: Function, points: Array, lines: int, tolerance: float) -> Array:

@@ -74,7 +74,7 @@ class Joint:
 
         # A narrow likelihood may leave no trace on the grid but its maximum.
         lines, table = np.tile(grid, (count, 1)), likelihood(grid, np.c_[:count])
-        top, width = search.summits(likelihood, lines, table)
+        top, width = search.summits(likelihood, lines, table, prior.discrete)
         if top.shape[1] > 2 and grid.size < _FINE:  # There may be more between these.
             finer = prior.snap(np.linspace(grid[:-1], grid[1:], 17))
             return self._around_peaks(samples, np.unique(finer))
@@ -85,11 +85,15 @@ class Joint:
         extra[np.isin(extra, np.r_[grid, prior.ends])] = np.nan
         heights = np.c_[prior.log_density(grid) + table, search.on_table(joint, extra)]
         order = np.c_[:count], np.argsort(lines := np.c_[lines, extra], kind="stable")
-        peaks, widths = search.summits(joint, lines[order], heights[order])
+        peaks, widths = search.summits(
+            joint, lines[order], heights[order], prior.discrete
+        )
         if not prior.discrete:
-            return Density(joint, Mesh.build(ends, peaks, widths))
-        near = [prior.snap(peaks + offset * widths) for offset in (-12, -3, 0, 3, 12)]
-        return Lattice.among(joint, ends, np.hstack([lines, *near]), far=30)
+            # Corners are likeliest at an observation, and at the prior's median.
+            corners = np.c_[samples[:, :8], np.full(count, np.median(prior.bulk))]
+            return Density(joint, Mesh.build(ends, peaks, widths).marked(corners))
+        near = [prior.snap(peaks + k * widths) for k in (-12, -3, -1, 0, 1, 3, 12)]
+        return Lattice.among(joint, ends, np.hstack([lines, *near]))
 
     def given(self, sample: Array, posterior: Any) -> Law:
         """Return the law of a sample's `posterior`, so that it can serve as a prior."""

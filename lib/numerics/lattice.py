@@ -22,7 +22,9 @@ class Lattice(Density):
     discrete = True
 
     @classmethod
-    def among(cls, log_pdf: RowFunction, ends: Array, points: Array, far: int) -> Self:
+    def among(
+        cls, log_pdf: RowFunction, ends: Array, points: Array, far: int = 30
+    ) -> Self:
         def within_ends(t: Array, row: Array) -> Array:
             inside = (t > ends[row, 0] - 0.5) & (t < ends[row, 1] + 0.5)
             return np.where(inside, log_pdf(t, row), -np.inf)

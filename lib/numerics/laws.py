@@ -68,7 +68,7 @@ class Law:
             return Atoms.of(self.bulk, self.log_density(self.bulk)[None])
         given = lambda t, row: self.log_density(t), self.ends[None], self.grid[None]
         if self.discrete:
-            return next(Lattice.among(*given, far=30).listed(np.arange(1)))[1]
-        whole = Density.among(*given, far=100)
+            return next(Lattice.among(*given).listed(np.arange(1)))[1]
+        whole = Density.among(*given)
         require_all_mass(whole.log_total, "the prior")
         return whole

@@ -61,16 +61,16 @@ class Marginal:
         Given x, θ may be known far better than before. A jump of `g` then shows only
         where θ and x together come upon it.
         """
-        prior, brushes = self.prior.finer(1), g.jump and g.opaque
-        theta, smooth = prior.landmarks()[0], not prior.discrete
+        theta = (prior := self.prior.finer(1)).landmarks()[0]
+        brushes, smooth = g.opaque and g.edges(theta).size, not prior.discrete
 
         def miss(t: Array, row: Array) -> Array:
-            return g.first(self.x_given(t).typical()) - g.kinks(t)[:, 0]
+            return g.first(self.x_given(t).typical()) - g.edges(t)[:, 0]
 
         # Atoms do not smooth a jump. Nor does a density that x tells little about.
         if brushes:
-            kinks = g.kinks(prior.typical() if smooth else theta)
-            yield x.passages(g.first, kinks.reshape(1, -1))
+            edges = g.edges(prior.typical() if smooth else theta)
+            yield x.passages(g.first, edges.reshape(1, -1))
         if brushes and smooth:
             met = search.passages(miss, theta, 0, [[0]], 1e-12 * np.ptp(theta))[0]
             yield self.x_given(met).typical()
@@ -101,7 +101,7 @@ class CountsAlone(NamedTuple):
     @property
     def numerical(self) -> Density:
         ends, points = np.array([[0, self.top]]), self.roughly(np.r_[-6:7:3])[None]
-        return Lattice.among(lambda x, row: self.log_density(x), ends, points, far=30)
+        return Lattice.among(lambda x, row: self.log_density(x), ends, points)
 
     def masses(self, x: Array) -> Array:
         """Return the pmf along a run of x. Ratios are cheap, but their errors grow."""

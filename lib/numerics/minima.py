@@ -42,7 +42,7 @@ def among(batch: Distribution, mean: Mean, actions: Array) -> Array:
     return _if_finite(batch, mean, best)
 
 
-def by_formula(view: Distribution, mean: Mean, formula: Any, bends: Any) -> Array:
+def by_formula(view: Distribution, mean: Mean, formula: Any, jumps: Any) -> Array:
     """Return what `formula` gives, where the mass of a weight lets it apply."""
     if view.closed_form:
         return formula(view)
@@ -56,7 +56,7 @@ def by_formula(view: Distribution, mean: Mean, formula: Any, bends: Any) -> Arra
         # Under a weight with no mean, only a decision that is free at its pole will do.
         part = view.take(rows)
         poles = part.poles()
-        candidates = np.c_[poles.mean(axis=1), poles, *(poles + bend for bend in bends)]
+        candidates = np.c_[poles.mean(axis=1), poles, *(poles + jump for jump in jumps)]
         candidates[np.isinf(candidates)] = np.nan
         with floats.provisional():
             best[rows] = search.lowest(part.asker(mean), candidates)
@@ -100,10 +100,8 @@ def _require_no_lone_decisions(cost: Cost, theta: Array, marks: Array) -> None:
     at, *near = np.fmin(cost(theta, np.outer([1, 1 - 1e-13, 1 + 1e-13], d)), np.inf)
     usual = np.median(np.nan_to_num(abs(at), posinf=0))
     if (lone := np.min(near, axis=0) - at > 1e-4 * abs(at) + 1e-6 * usual).any():
-        raise RefusalError(
-            f"loss singles out the decision {d[lone][abs(d[lone]).argmin()]:g}, and a "
-            f"search over all real numbers could miss another such. {_ACTIONS}"
-        )
+        found = f"loss singles out the decision {min(d[lone], key=abs):g}"
+        raise RefusalError(f"{found}, and a search could miss another. {_ACTIONS}")
 
 
 def _scan(

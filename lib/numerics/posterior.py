@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -44,20 +45,22 @@ class Posterior:
     def ppf(self, q: Any) -> Any:
         """Return the least value at which the `cdf` reaches `q`."""
         levels, one = within("q", q, 0, 1), self.distribution
-        exact, inside = one.asker(lambda p, u: p.quantile(u, 1 - u)), levels % 1 > 0
-        result = levels.copy()
-        for side in np.unique(levels[~inside]).astype(int):
-            result[levels == side] = self._end(side)
-        u, quick = levels[inside], one.closed_form
-        result[inside] = exact(u) if quick else interpolate(exact, u, 1, 1e-10)
+        result, quick = levels.copy(), one.closed_form
+        for upper in (False, True):
+            exact = one.asker(partial(type(one).quantile, upper=upper))
+            half = ((levels > 0.5) == upper) & (levels != upper)
+            u = abs(upper - levels[half])
+            result[half] = exact(u) if quick else interpolate(exact, u, 1, 1e-10)
+            if (levels == upper).any():
+                result[levels == upper] = self._end(upper)
         return defined(result)[()]
 
-    def _end(self, side: int) -> Any:
+    def _end(self, upper: bool) -> Any:
         """Return an end of the support, which the data may have moved inwards."""
-        one, law, odds = self.distribution, self.law(), np.c_[[1e-200, 1]]
-        if one.closed_form or law.log_density(law.grid[[-side]]) > -np.inf:
-            return law.ends[side]
-        return one.quantile(odds[side], odds[1 - side])[0]
+        one, law = self.distribution, self.law()
+        if one.closed_form or law.log_density(law.grid[[-upper]]) > -np.inf:
+            return law.ends[-upper]
+        return one.quantile(np.array([1e-200]), upper)[0]
 
     def interval(self, confidence: Any) -> tuple[Any, Any]:
         """Return the ends of the central interval with the given probability."""

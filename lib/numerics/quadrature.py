@@ -146,9 +146,10 @@ class Integral:
 
     def _terms(self, t: Array, row: Array, length: Array) -> Array:
         """Return length × density × (1, f) for a table of points, a row to a line."""
-        log_mass = self._log_pdf(np.where(t == t, t, t[:, :1]), row[:, None])
-        log_mass = log_mass + (np.log(length) - self._shift[row, None]) + 0 * t
-        log_mass = np.where(log_mass < np.inf, log_mass, -np.inf).ravel()
+        # A line to a row lets a density work out its constants once for all 20 points.
+        log_mass = self._log_pdf(np.where(known := t == t, t, t[:, :1]), row[:, None])
+        log_mass = log_mass + (np.log(length) - self._shift[row, None])
+        log_mass = np.where(known & (log_mass < np.inf), log_mass, -np.inf).ravel()
         rows = row.repeat(t.shape[1])
         values = self._values(t.ravel(), rows, log_mass, log_mass > UNSEEN)
         return floats.times_exp(values, log_mass).reshape(len(values), *t.shape)

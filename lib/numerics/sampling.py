@@ -54,7 +54,7 @@ def mean_over(x: Density, g: Integrand, theta: Array, *cuts: Array) -> Array:
     def f(t: Array, row: Array) -> Array:
         return g.outer(theta[row], g.inner(t))
 
-    return average(x, f, g, lambda: [x.passages(g.first, g.kinks(theta)), *cuts])[0]
+    return average(x, f, g, lambda: [x.passages(g.first, g.edges(theta)), *cuts])[0]
 
 
 def at_certain(x: Array, g: Integrand, theta: Array) -> Array:
@@ -161,7 +161,5 @@ class Sampled(NamedTuple):
         # SciPy may find a discrete quantile by summing: keep out of the tails.
         levels = _LEVELS[2:-2] if sampling.discrete else _LEVELS
         ends, points = sampling.ends(theta).T, sampling.quantiles(np.c_[theta], levels)
-        kind, far = (Lattice, 30) if sampling.discrete else (Density, 100)
-        return kind.among(
-            lambda x, i: sampling.log_density(theta[i], x), ends, points, far
-        )
+        log_pdf = floats.of_rows(lambda x, t: sampling.log_density(t, x), theta)
+        return (Lattice if sampling.discrete else Density).among(log_pdf, ends, points)

@@ -10,7 +10,15 @@ from numpy.polynomial.polynomial import polyder, polyval, polyvander
 from scipy import ndimage
 from scipy.optimize import elementwise
 
-from lib.numerics.floats import NEGLIGIBLE, TIE, Array, Cost, RowFunction, of_rows
+from lib.numerics.floats import (
+    NEGLIGIBLE,
+    TIE,
+    Array,
+    Arrays,
+    Cost,
+    RowFunction,
+    of_rows,
+)
 
 TRIPLE = np.arange(-1, 2)
 _ZOOM = np.linspace(0, 1, 7)
@@ -55,13 +63,17 @@ def root(f: RowFunction, left: Array, right: Array, **tolerances: float) -> Arra
     """Return where each row's function changes sign. The change may be a jump."""
     if not left.size:
         return left
-    found = elementwise.find_root(
-        lambda t, row: np.clip(f(t, row), -1e300, 1e300),
-        (left, right),
-        args=(np.arange(left.size),),
-        tolerances={"xrtol": 4e-16, "xatol": 0, "fatol": 0} | tolerances,
-        maxiter=240,
-    )
+
+    def finite(t: Array, row: Array) -> Array:
+        return np.clip(f(t, row), -1e300, 1e300)
+
+    tolerances = {"xrtol": 4e-16, "xatol": 0, "fatol": 0} | tolerances
+    options = {
+        "args": (np.arange(left.size),),
+        "tolerances": tolerances,
+        "maxiter": 240,
+    }
+    found = elementwise.find_root(finite, (left, right), **options)
     # Rounding may hide the change of sign at one end of a bracket.
     nearer = np.where(abs(found.f_bracket[0]) <= abs(found.f_bracket[1]), left, right)
     return np.where(np.isnan(found.x), nearer, found.x)
@@ -75,8 +87,8 @@ def descend(f: RowFunction, bracket: Array) -> Array:
     """
     (low, best, high), row = bracket.T.copy(), np.arange(len(bracket))
     step, smooth = np.maximum(best - low, high - best) / 4, np.full(row.size, np.nan)
-    doubt = 1e-3 * step
-    for _ in range(20):
+    doubt, finest = 1e-3 * step, 1e-12 * step
+    while (row := row[step[row] > finest[row]]).size:
         t = best[row, None] + np.outer(step[row], _STENCIL)
         inside = (t >= low[row, None]) & (t <= high[row, None])
         values = np.fmin(on_table(of_rows(f, row), t), np.inf)
@@ -91,14 +103,10 @@ def descend(f: RowFunction, bracket: Array) -> Array:
         doubt[row[better]], best[row] = error[better], best[row] + least * step[row]
         level = np.ptp(values, axis=1) <= NEGLIGIBLE * abs(values).min(axis=1)
         row, step = row[(doubt[row] > 1e-6 * step[row]) & ~level], step / 4
-        if not row.size:
-            break
     return lowest(f, np.c_[smooth, best])
 
 
-def passages(
-    f: RowFunction, t: Array, row: Any, levels: Any, close: float
-) -> tuple[Array, Array, Array]:
+def passages(f: RowFunction, t: Array, row: Any, levels: Any, close: float) -> Arrays:
     """Find where each row's function passes its `levels`, from the sorted points `t`.
 
     Return the points, to within `close`, each with its row and column of `levels`.
@@ -109,16 +117,11 @@ def passages(
     rise = np.where(row[1:] == row[:-1], np.diff(values), np.nan)
     at = 1 + np.flatnonzero((rise[:-1] * rise[1:] <= 0) & (rise[:-1] != 0))
     nearest = np.fmin.reduce(abs(levels[row[at]] - values[at, None]), axis=1)
-    at = at[nearest < abs(rise[at] - rise[at - 1])]
-    if at.size:
-        sign, bracket = np.sign(-rise[at - 1]), t[at[:, None] + TRIPLE]
-        turn = descend(lambda u, i: sign[i] * f(u, row[at[i]]), bracket)
-        t, row, values = (
-            np.r_[t, turn],
-            np.r_[row, row[at]],
-            np.r_[values, f(turn, row[at])],
-        )
-        order = np.lexsort((t, row))
+    if (at := at[nearest < abs(rise[at] - rise[at - 1])]).size:
+        sign, turning = np.sign(-rise[at - 1]), of_rows(f, row[at])
+        turn = descend(lambda u, i: sign[i] * turning(u, i), t[at[:, None] + TRIPLE])
+        values, at = np.r_[values, f(turn, row[at])], np.r_[: t.size, at]
+        order = np.lexsort((t := np.r_[t, turn], row := row[at]))
         t, row, values = t[order], row[order], values[order]
     above = values[:, None] > levels[row]
     joined = (row[1:] == row[:-1]) & ~np.isnan(values[1:] + values[:-1])
@@ -129,39 +132,43 @@ def passages(
     return found, row, column
 
 
-def summits(log_f: RowFunction, grid: Array, heights: Array) -> tuple[Array, Array]:
+def summits(log_f: RowFunction, grid: Array, heights: Array, close: float) -> Arrays:
     """Return tables of the peaks of `log_f` and of their widths, the heaviest first.
 
     `heights` holds `log_f` along each line of `grid`. Each local maximum there is
-    magnified until its top is nearly flat, or is a jump between adjacent floats.
+    magnified until its top is nearly flat, or its sides are `close`.
     """
-    heights = np.where(np.isfinite(heights), heights, -np.inf)
+    heights, gaps = np.where(np.isfinite(heights), heights, -np.inf), np.diff(grid)
     rise, inner = np.diff(heights), heights[:, 1:-1]
-    bend = rise[:, :-1] - rise[:, 1:]
-    is_peak = (rise[:, :-1] > 0) & (rise[:, 1:] <= 0)
-    is_peak &= bend > 1e-11 * (1 + abs(inner))  # more than rounding
+    # A peak is a rise whose next change is a fall, where rounding counts as no change.
+    rounding = TIE * (1 + np.fmin(abs(heights[:, 1:]), abs(heights[:, :-1])))
+    way = np.where((abs(rise) > rounding) & (gaps > 0), np.sign(rise), 0)
+    ahead = np.where(way, np.arange(way.shape[1]), way.shape[1] - 1)[:, :0:-1]
+    ahead = np.minimum.accumulate(ahead, axis=1)[:, ::-1]
+    is_peak = (way[:, :-1] > 0) & (np.take_along_axis(way, ahead, 1) < 0)
     # If the mass is on a slope or a plateau, its heaviest point stands in for a peak.
-    gaps = np.diff(grid)
     mass = np.fmax(inner + np.log(np.minimum(gaps[:, 1:], gaps[:, :-1])), -np.inf)
-    chosen = is_peak.copy()
     lacking = ~(np.where(is_peak, mass, -np.inf).max(axis=1) > mass.max(axis=1) - 3)
-    chosen[lacking, mass[lacking].argmax(axis=1)] = True
-    row, column = np.nonzero(chosen)
-    around = column[:, None] + 1 + TRIPLE
-    points, levels = grid[row[:, None], around], heights[row[:, None], around]
-    widest, steep = points[:, 2] - points[:, 0], is_peak[row, column]
+    heaviest = np.arange(mass.shape[1]) == mass.argmax(axis=1, keepdims=True)
+    row, at = np.nonzero(is_peak | lacking[:, None] & heaviest)
+    steep = is_peak[row, at]
+    around = (
+        row[:, None],
+        np.c_[at, at + 1, np.where(steep, ahead[row, at] + 1, at + 2)],
+    )
+    points, levels = grid[around], heights[around]
+    widest = points[:, 2] - points[:, 0]
     for _ in range(40):
         steep &= levels[:, 1] - levels.min(axis=1) > 2
-        steep &= points[:, 2] - points[:, 0] > 8 * np.spacing(abs(points[:, 1]))
+        steep &= points[:, 2] - points[:, 0] > close + 8 * np.spacing(abs(points[:, 1]))
         if not steep.any():
             break
         left, top, right = np.hsplit(points[steep], 3)
         t = np.hstack([left + (top - left) * _ZOOM[:-1], top + (right - top) * _ZOOM])
         found = log_f(t.ravel(), row[steep].repeat(t.shape[1])).reshape(t.shape)
         found = np.where(np.isfinite(found), found, -np.inf)
-        around = found[:, 1:-1].argmax(axis=1)[:, None] + 1 + TRIPLE
-        points[steep] = np.take_along_axis(t, around, axis=1)
-        levels[steep] = np.take_along_axis(found, around, axis=1)
+        around = np.c_[: len(t)], found[:, 1:-1].argmax(axis=1)[:, None] + 1 + TRIPLE
+        points[steep], levels[steep] = t[around], found[around]
     # The mean and standard deviation of the normal curve through the three points.
     (up, down), (left, top, right) = (np.diff(levels) / np.diff(points)).T, points.T
     variance = (last := right - left) / (2 * (up - down))
@@ -170,9 +177,8 @@ def summits(log_f: RowFunction, grid: Array, heights: Array) -> tuple[Array, Arr
     top = np.where(rounded, (left + top) / 2 + up * variance, top)
     order = np.argsort(-levels[:, 1] - np.log(width), kind="stable")
     # A jump or a pole has no width, and must not set the scale of what surrounds it.
-    width = np.maximum(width, widest * 2.0**-36)
-    peak, width, row = top[order], width[order], row[order]
-    return padded(peak, row, len(grid)), padded(width, row, len(grid))
+    width = np.maximum(width, widest * 2.0**-36 + close)
+    return tuple(padded(line[order], row[order], len(grid)) for line in (top, width))
 
 
 def first_least(values: Array) -> Array:
@@ -193,7 +199,7 @@ def dips(cost: Cost, theta: Array) -> Array:
     return _ANY_SCALE[(2 * ties > ties[:, -1:]).argmax(axis=1)]
 
 
-def zoom(f: RowFunction, start: Array, end: Array, close: Any) -> tuple[Array, Array]:
+def zoom(f: RowFunction, start: Array, end: Array, close: Any) -> Arrays:
     """Narrow each row's interval about its first and sharpest change, to `close`.
 
     Return the new starts, and whether each change stood being magnified.
@@ -218,7 +224,8 @@ def steps(f: RowFunction, grid: Array, values: Array, close: float) -> Array:
     grid, values = np.broadcast_arrays(grid, _bounded(values))
     slopes = np.diff(values) / (gaps := np.diff(grid))
     usual = np.array([ndimage.median_filter(s, 5, mode="mirror") for s in slopes])
-    noise = 1e-6 * abs(values[:, 1:]) / gaps
+    floor = 1e-14 * np.quantile(abs(values), 0.25, axis=1, keepdims=True)
+    noise = (1e-6 * abs(values[:, 1:]) + floor) / gaps
     row, at = np.nonzero(abs(slopes - usual) > abs(usual) / 4 + noise)
     if not 0 < at.size <= _MOST_STEPS * len(grid):
         return np.empty(0)

@@ -14,7 +14,9 @@ _INSTEAD = "Use ZeroOne, or fewer draws, or list the decisions in actions"
 
 def lowest_step(cost: Cost, atoms: Array, masses: Array, marks: Array) -> Array:
     """Return each row's best decision at an atom, or beside or between the jumps."""
-    some, jumps = atoms[:: 1 + atoms.size // 64], np.empty(0)
+    counted = (masses > floats.NEGLIGIBLE).any(axis=0)
+    atoms, masses, jumps = atoms[counted], masses[:, counted], np.empty(0)
+    some = np.unique(np.quantile(atoms, np.linspace(0, 1, 33), method="nearest"))
     # On a scale of its own, the cost at an atom dips near where its neighbours' do.
     own = np.c_[atoms, np.interp(atoms, some, search.dips(cost, some))]
     for rows in np.array_split(np.arange(atoms.size), 1 + atoms.size // 4096):
