@@ -102,7 +102,8 @@ class Atoms(Distribution):
 
     def trials(self, cost: Cost, marks: Array) -> Array:
         masses = np.exp(self.log_mass)
-        return np.c_[marks, staircase.lowest_step(cost, self.values, masses, marks[0])]
+        line = np.unique(marks[0, np.isfinite(marks[0])])
+        return np.c_[marks, staircase.lowest_step(cost, self.values, masses, line)]
 
     def poles(self) -> Array:
         values, logs = self._sorted()

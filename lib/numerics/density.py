@@ -184,7 +184,7 @@ class Density(Distribution):
 
         with floats.provisional():
             values = np.atleast_2d(f(grid := self._grid(points)))
-            return search.steps(line, grid, values, self.discrete)
+            return search.steps(line, grid, values, self.discrete, sharp=2)
 
     def _passages(self, f: RowFunction, levels: Array) -> Arrays:
         (t, _, row), snap, close = self._cells(), self.mesh.snap, self.discrete / 4

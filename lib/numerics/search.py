@@ -202,7 +202,7 @@ def dips(cost: Cost, theta: Array) -> Array:
 def zoom(f: RowFunction, start: Array, end: Array, close: Any) -> Arrays:
     """Narrow each row's interval about its first and sharpest change, to `close`.
 
-    Return the new starts, and whether each change stood being magnified.
+    Return the new starts, and how many times each change stood being magnified.
     """
     start, end, row = start.copy(), end.copy(), np.arange(start.size)
     size, stood = np.zeros((2, start.size))
@@ -216,11 +216,14 @@ def zoom(f: RowFunction, start: Array, end: Array, close: Any) -> Arrays:
         stood[row] += 1
         wide = abs(end - start) > close + 4e-16 * abs(start)
         row = row[(wide & (stood < 16))[row]]
-    return start, (stood > 1) | ~wide
+    return start, np.where(wide, stood, np.inf)
 
 
-def steps(f: RowFunction, grid: Array, values: Array, close: float) -> Array:
-    """Return where any row's function jumps, given its `values` along a fine `grid`."""
+def steps(f: RowFunction, grid: Array, values: Array, close: Any, sharp: int) -> Array:
+    """Return where any row's function jumps, given its `values` along a fine `grid`.
+
+    A jump is a change that stands being magnified `sharp` times.
+    """
     grid, values = np.broadcast_arrays(grid, _bounded(values))
     slopes = np.diff(values) / (gaps := np.diff(grid))
     usual = np.array([ndimage.median_filter(s, 5, mode="mirror") for s in slopes])
@@ -231,7 +234,7 @@ def steps(f: RowFunction, grid: Array, values: Array, close: float) -> Array:
         return np.empty(0)
     cell = grid[row, at], grid[row, at + 1]
     found, stood = zoom(lambda t, i: _bounded(f(t, row[i])), *cell, close)
-    return np.unique(found[stood])
+    return np.unique(found[stood >= sharp])
 
 
 def _bounded(values: Array) -> Array:
