@@ -243,7 +243,7 @@ class ZeroOne(ErrorLoss):
     def __init__(self, eps: float, *, weight: Any = None, target: Any = None) -> None:
         self.eps = positive("eps", eps)
         self.jumps = (-self.eps, self.eps)
-        self.precision = self.precision if target is None else OwnLoss.precision
+        self.precision = 1e-10 if target is None else OwnLoss.precision
         super().__init__(weight=weight, target=target)
 
     def cost(self, aim: Array, d: Array) -> Array:

@@ -1,6 +1,7 @@
 """Spare a costly function each stretch on which it is a polynomial."""
 
 from contextvars import ContextVar
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,7 @@ def interpolate(f: Function, points: Array, lines: int, tolerance: float) -> Arr
         use(fit)
     pending = [(np.flatnonzero(~known), _STRIDE)]
     while runs := [(run, stride) for run, stride in pending if not known[run].all()]:
-        asked = np.hstack([_sample(run, u, stride) for run, stride in runs])
+        asked = np.unique(np.hstack([_sample(run, u, stride) for run, stride in runs]))
         if (asked := asked[~known[asked]]).size:
             y[:, asked], known[asked] = f(x[asked]), True
         pending, spans = [], np.ptp(y[:, known], axis=1)
@@ -65,7 +66,9 @@ def interpolate(f: Function, points: Array, lines: int, tolerance: float) -> Arr
             at = run[known[run]]
             fit = [_series(u[at], y[i, at], tolerance, spans[i]) for i in range(lines)]
             if not all(fit):
-                pending += [(part, _STRIDE) for part in np.array_split(run, 3)]
+                # The parts share their ends, so that their fits leave no gap.
+                cuts = pairwise(np.linspace(0, run.size, 4).astype(int))
+                pending += [(run[start : end + 1], _STRIDE) for start, end in cuts]
             elif np.ptp(y[:, at], axis=1).all():
                 kept.append(fit)
                 use(fit)

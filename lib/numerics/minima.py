@@ -7,7 +7,7 @@ import numpy as np
 
 from lib.numerics import floats, search
 from lib.numerics.distributions import Distribution
-from lib.numerics.floats import TIE, Array, Cost, RefusalError, RowFunction
+from lib.numerics.floats import TIE, TINY, Array, Cost, RefusalError, RowFunction
 
 Mean: TypeAlias = Callable[[Distribution, Array], Array]
 
@@ -47,9 +47,9 @@ def by_formula(view: Distribution, mean: Mean, formula: Any, jumps: Any) -> Arra
     if view.closed_form:
         return formula(view)
     mass, best = view.mass(), np.nan_to_num(view.typical())
-    ordinary = (mass > floats.TINY) & (mass < np.inf)
+    ordinary = (mass > TINY) & (mass < np.inf)
     # An average may pass over a row with no weight left, where any decision will do.
-    _unless(~(mass > floats.TINY), _NO_WEIGHT, best)
+    _unless(~(mass > TINY), _NO_WEIGHT, best)
     if (rows := np.flatnonzero(ordinary)).size:
         best[rows] = formula(view if ordinary.all() else view.take(rows))
     if (rows := np.flatnonzero(np.isinf(mass))).size:
@@ -127,8 +127,8 @@ def _scan(
 
     near = search.on_table(ask, best[:, None] + 1e-3 * np.outer(spread, [0, -1, 1]))
     denser = mean(batch.finer(max(FINEST, 4 * parts)), best)
-    lower = (near < near[:, :1] - 1e-9 * abs(near)).any(axis=1)
-    unsure = lower | (abs(near[:, 0] - denser) > 1e-6 * abs(denser))
+    lower = (near < near[:, :1] - 1e-9 * abs(near) - TINY).any(axis=1)
+    unsure = lower | (abs(near[:, 0] - denser) > 1e-6 * abs(denser) + TINY)
     return best, (most - least < TIE * abs(least)), unsure
 
 

@@ -43,7 +43,8 @@ def average(x: Density, f: RowFunction, g: Integrand, cuts: Any, **more: Any) ->
     with floats.provisional():
         found = [x.steps(g.inner, max(256, 2048 // len(x)))] if g.opaque else []
         tables = [np.broadcast_to(t, (len(x), t.shape[-1])) for t in found + cuts()]
-    integral = x.finer(4).integrate(f, np.hstack([x.mesh.ends[:, :0], *tables]), **more)
+    fine = x.finer(2 if g.costly else 4)
+    integral = fine.integrate(f, np.hstack([x.mesh.ends[:, :0], *tables]), **more)
     require_all_mass(integral.log_mass, "x")
     return integral.means
 
