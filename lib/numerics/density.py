@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy import ndimage
 
 from lib.numerics import floats, search
 from lib.numerics.distributions import Distribution, hit_radius
-from lib.numerics.floats import TIE, Array, Arrays, Cost, Function, RowFunction
+from lib.numerics.floats import ACCURACY, TIE, Array, Arrays, Function, RowFunction
 from lib.numerics.mesh import Mesh, Panels
 from lib.numerics.quadrature import Integral
 
@@ -125,7 +124,7 @@ class Density(Distribution):
         mass = below(np.outer(2.0 ** np.array([0, 25, 50]), edge[rows]), rows)
         near, power = np.log2(mass[1:] / mass[0]) / [[25], [50]]
         refusal = floats.unresolved("the density near 0 is not a power of theta")
-        floats.require(~(abs(near - power) > 1e-3 * floats.ACCURACY), refusal)
+        floats.require(~(abs(near - power) > 1e-3 * ACCURACY), refusal)
         return rows, edge[rows], mass[0], power
 
     def tail(self, t: Array, upper: bool) -> Array:
@@ -233,20 +232,6 @@ class Density(Distribution):
     def landmarks(self) -> Array:
         return search.distinct(np.transpose([self._roughly(q) for q in _LEVELS]))
 
-    def trials(self, cost: Cost, marks: Array) -> Array:
-        """Leave out the marks at which a rough sum is level, or high up a slope."""
-        (values, reached), marks = self._outline, search.distinct(marks)
-        theta = np.where(values == values, values, values[:, :1])[:, None]
-        masses = np.diff(reached, prepend=0)[:, None]
-        rough = floats.product(cost(theta, marks[..., None]), masses).sum(axis=2)
-        way = np.nan_to_num(np.sign(np.diff(rough := np.fmin(rough, np.inf))))
-        least = rough.min(axis=1, keepdims=True)
-        low = (rough < least + 0.15 * abs(least))[:, 1:-1] & (way[:, 1:] != 0)
-        wanted = np.pad(
-            low | (np.diff(way) != 0), ((0, 0), (1, 1)), constant_values=True
-        )
-        return np.where(ndimage.binary_dilation(wanted, [[1, 1, 1]]), marks, np.nan)
-
     # Quantiles and windows
 
     def quantile(self, share: Array, upper: bool) -> Array:
@@ -283,7 +268,7 @@ class Density(Distribution):
         # Past the last panel, the target's values are not told apart.
         unseen = self.poles() - (at_edges := self._value(edges))
         lost = np.sign(unseen) * (d - at_edges) > -1e-9 * abs(d) - 1e-30
-        lost &= (abs(unseen) > floats.ACCURACY * abs(d)) & (not self.discrete)
+        lost &= (abs(unseen) > ACCURACY * abs(d)) & (not self.discrete)
         lost &= beyond - self.log_total[:, None] > np.log(TIE)
         reason = "a quantile of the target lies too near to an end of theta's range"
         floats.require(~lost, floats.unresolved(reason))

@@ -96,7 +96,7 @@ class Distribution(ABC):
         return self
 
     def trials(self, cost: Cost, marks: Array) -> Array:
-        """Return a table of the decisions worth trying, in place of a scan's `marks`."""
+        """Return a table of decisions: the `marks`, and any that a scan would miss."""
         return marks
 
     def seen_through(self, weight: Any, target: Any) -> "Distribution":

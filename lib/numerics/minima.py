@@ -80,15 +80,17 @@ def by_search(batch: Distribution, mean: Mean, cost: Cost) -> Array:
             found = _scan(batch.take(rows), mean, more, spread[rows], FINEST)
             best[rows], flat[rows], unsure[rows] = found
         distance = abs(best - middle) / spread
-        sides = best[:, None] + np.outer((distance + 1) * spread, [-1e-6, 1e-6])
-        cliff = search.on_table(batch.asker(mean), sides) == np.inf
+        step = np.where(distance > 4, 0.05 * distance, 1e-6) * spread
+        sides = best[:, None] + np.outer(step, [-1, 1])
+        around = search.on_table(batch.asker(mean), np.c_[best, sides])
+    cliff, unsure = around[:, 1:] == np.inf, unsure | _falls(around)
     best = _unless(distance > 2.0**56, _NO_MINIMUM, best)
     # An edge of the finite means may be only an edge of what floats can show.
     cliff &= np.isfinite(cost(middle[:, None], sides))
     at = np.nonzero((cliff | unsure[:, None]) & floats.is_final())
     over = floats.overflowed(batch.asker(mean), sides[at], at[0])
     floats.require(~over, floats.FloatLimitError())
-    best = _unless((cliff.sum(axis=1) == 1) & (distance > 4), _ALL_INFINITE, best)
+    best = _unless(cliff.any(axis=1) & (distance > 4), _ALL_INFINITE, best)
     # Two actions that cost different amounts may yet tie on average.
     flat &= np.ptp(cost(middle[:, None], _ROUND), axis=1) == 0
     return _unless(flat | unsure, _LEVEL, _if_finite(batch, mean, best))
@@ -127,9 +129,13 @@ def _scan(
 
     near = search.on_table(ask, best[:, None] + 1e-3 * np.outer(spread, [0, -1, 1]))
     denser = mean(batch.finer(max(FINEST, 4 * parts)), best)
-    lower = (near < near[:, :1] - 1e-9 * abs(near) - TINY).any(axis=1)
-    unsure = lower | (abs(near[:, 0] - denser) > 1e-6 * abs(denser) + TINY)
+    unsure = _falls(near) | (abs(near[:, 0] - denser) > 1e-6 * abs(denser) + TINY)
     return best, (most - least < TIE * abs(least)), unsure
+
+
+def _falls(values: Array) -> Any:
+    """Tell which lines have a value that is clearly below their first."""
+    return (values < values[:, :1] - 1e-9 * abs(values) - TINY).any(axis=1)
 
 
 def _valleys(f: RowFunction, grid: Array, values: Array) -> tuple[Array, Array]:

@@ -389,3 +389,16 @@ def test_a_pole_of_the_density_at_a_node():
             Model(stats.dweibull(0.9, loc), no_evidence), Combined(Squared())
         )(1)
         assert_allclose(found[1], stats.dweibull(0.9).var(), rtol=1e-7)
+
+
+@pytest.mark.parametrize("x", [0.1, 0.7, 0.9])
+def test_where_there_are_many_peaks_none_is_lost(x):
+    # The 32 peaks pair off about π/2, 5π/2 and so on.
+    model = Model(stats.uniform(0, 100), lambda t: stats.norm(np.sin(t), 1e-2))
+    assert_allclose(bayes_rule(model, Squared())(x), 15.5 * pi, rtol=1e-7)
+
+
+def test_a_posterior_may_be_level_up_to_either_end_of_the_range():
+    model = Model(stats.uniform(), lambda t: stats.uniform(t - 0.5, 1))
+    x = np.array([-0.4, -0.02, 0.5, 1.02, 1.3])
+    assert_allclose(model.predictive(x), 1 - abs(x - 0.5), rtol=1e-9)

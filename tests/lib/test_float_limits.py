@@ -138,3 +138,18 @@ def test_a_density_near_zero_is_extrapolated_only_if_it_is_a_power():
     posterior = Model(stats.weibull_min(0.1), lambda t: stats.norm(0 * t)).posterior(0)
     with pytest.raises(ValueError, match="not a power"):
         posterior.cdf(1e-70)
+
+
+@pytest.mark.parametrize("rate", [0.2, 1, 3])
+@pytest.mark.parametrize(
+    "belief",
+    [
+        stats.lognorm(0.3, scale=20),
+        stats.lognorm(0.8),
+        stats.t(33),
+        stats.weibull_min(0.4),
+    ],
+)
+def test_a_decision_past_the_last_visible_tail_is_no_minimum(belief, rate):
+    with pytest.raises(ValueError, match=r"infinite|overflows"):
+        decide(belief, lambda t, d: linex(rate * t, rate * d))

@@ -16,7 +16,9 @@ from lib import (
     ZeroOne,
     bayes_risk,
     bayes_rule,
+    decide,
     posterior_loss,
+    regret,
     risk,
 )
 
@@ -263,3 +265,44 @@ def test_a_round_number_that_nearly_ties_does_not_displace_the_minimum():
     model = Model({0: 0.999, 1e6: 0.001}, no_evidence)
     found = bayes_rule(model, lambda t, d: abs(t - d) ** 1.5)(1)
     assert_allclose(found, 1e6 / (1 + 999**2), rtol=1e-3)
+
+
+def test_a_test_may_be_all_but_certain():
+    # Beyond x = ±11 the chance of being wrong is too small for a float's full digits.
+    model, shrink = NormalNormal(10, 1, 0, 10), 100 / 100.1
+    x = np.linspace(0.4, 0.4 / shrink, 101)
+    above = stats.norm.sf(0.4, shrink * x, sqrt(shrink / 10))
+    want = np.trapezoid((1 - 2 * above) * model.predictive(x), x)
+    found = regret(model, lambda t, d: (t > 0.4) != (d > 0.4), identity)
+    assert_allclose(found, want, rtol=1e-4)
+
+
+@pytest.mark.parametrize("eps", [0.002, 0.05, 1])
+def test_a_window_weighs_a_narrow_peak_against_a_broad_one(eps):
+    parts = [stats.Normal(), stats.Normal(mu=1.5, sigma=0.05)]
+    belief = stats.Mixture(parts, weights=[0.9, 0.1])
+    found = decide(belief, lambda t, d: abs(t - d) > eps)
+    assert_allclose(found, decide(belief, ZeroOne(eps)), rtol=1e-6)
+
+
+def test_an_action_may_be_best_for_the_sake_of_a_far_tail():
+    def loss(theta, d):
+        return np.where((d > 4.5) & (d < 5.5), 1, 1e9 * (theta > 5.9))
+
+    assert 4.5 < decide(stats.norm(), lambda t, d: loss(t + 0.1, d)) < 5.5
+    assert not 4.5 < decide(stats.norm(), lambda t, d: loss(t - 0.3, d)) < 5.5
+
+
+@pytest.mark.parametrize("scale", [lambda t: 100 * t, lambda t: 100 * log(t)])
+@pytest.mark.parametrize("x", [2, 7, 40])
+def test_a_window_on_another_scale_finds_the_best_of_many_atoms(scale, x):
+    posterior = Model(stats.geom(0.1), lambda t: stats.norm(t, 0.5)).posterior(x)
+    found = decide(posterior, Combined(lambda t, d: abs(d - scale(t)) > 20))[1]
+    want = decide(posterior, Combined(ZeroOne(20, target=scale)))[1]
+    assert_allclose(found, want, rtol=1e-9, atol=1e-12)
+
+
+def test_atoms_too_improbable_to_count_do_not_use_up_the_search():
+    model = Model(stats.geom(0.1), lambda t: stats.expon(scale=t))
+    found = bayes_rule(model, Combined(lambda t, d: abs(t - d) > 0.4))([1, 7])[1]
+    assert_allclose(found, bayes_rule(model, Combined(ZeroOne(0.4)))([1, 7])[1])

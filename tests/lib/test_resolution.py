@@ -232,3 +232,28 @@ def test_a_bayes_rule_that_acts_only_in_a_narrow_band(sd, centre):
     best = bayes_rule(model, loss, actions=[0, 1])
     assert_allclose(bayes_risk(model, loss, best), least, rtol=1e-7)
     assert_allclose(regret(model, loss, 0, actions=[0, 1]), never - least, rtol=1e-7)
+
+
+def test_a_costly_rule_keeps_its_shape_far_from_zero():
+    def curve(centre):
+        model = Model(stats.cauchy(centre), unit_normal)
+        theta = centre + np.array([-2, 0, 6])
+        return risk(model, Squared(), bayes_rule(model, Squared()), theta)
+
+    assert_allclose(curve(1e6), curve(0), rtol=1e-7)
+
+
+def test_the_points_of_a_risk_curve_share_a_costly_rule_in_the_tails():
+    asked = []
+
+    def sampling(theta):
+        asked.append(np.size(theta))
+        return stats.cauchy(theta)
+
+    def work(points):
+        asked.clear()
+        model, theta = Model(stats.norm(), sampling), np.linspace(-3, 3, points)
+        risk(model, Squared(), bayes_rule(model, Squared()), theta)
+        return sum(asked)
+
+    assert work(60) < 12 * work(2)
