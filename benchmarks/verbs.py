@@ -95,9 +95,9 @@ def wait_rows() -> Iterator[list[str]]:
     def stein(t: Any, d: Any) -> Any:
         return d / t - np.log(d / t) - 1
 
-    def median_curve() -> Any:
-        median = bayes_rule(cauchy, Absolute())
-        return risk(cauchy, Absolute(), median, np.linspace(-10, 10, 101))
+    def curve(model: Model) -> Any:
+        median = bayes_rule(model, Absolute())
+        return risk(model, Absolute(), median, np.linspace(-10, 10, 101))
 
     jobs: dict[str, Callable[[], Any]] = {
         "`regret`, Huber's loss, `GammaPoisson(10, 2, 0.1)`": lambda: regret(
@@ -112,7 +112,13 @@ def wait_rows() -> Iterator[list[str]]:
         "`regret`, Huber's loss, `NormalNormal(10, 1, 0, 1)`": lambda: regret(
             gauge, huber, lambda x: x
         ),
-        "`risk` of the median under a Cauchy prior, at 101 θ": median_curve,
+        "`regret`, Huber's loss, a Cauchy prior": lambda: regret(
+            cauchy, huber, lambda x: x
+        ),
+        "`risk` of the median under a Cauchy prior, at 101 θ": partial(curve, cauchy),
+        "The same under Cauchy sampling": partial(
+            curve, Model(stats.norm(), stats.cauchy)
+        ),
     }
     for name, job in jobs.items():
         yield [name, seconds(timed(job)[0])]

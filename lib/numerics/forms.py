@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import scipy  # which loads its slow `stats` only when that is first used
 
 from lib.numerics.checks import refuse
 from lib.numerics.floats import Array
@@ -11,13 +11,14 @@ from lib.numerics.laws import Law
 
 _TAILS, _MIDDLE = np.array([1e-9, 1e-6, 1e-4, 1e-3, 0.01]), np.linspace(0.02, 0.98, 33)
 _ALL = np.r_[_TAILS, _MIDDLE, 1 - _TAILS]
-_FEW = 512  # atoms that are simply listed
+_FEW = 512  # atoms that every posterior lists
+_SOME = 4096  # atoms that are all tried in the search for a posterior
 
 
 def is_distribution(thing: Any) -> bool:
     """Tell whether `thing` is a distribution with all its parameters given."""
     family = getattr(thing, "dist", thing)
-    if isinstance(family, stats.rv_continuous | stats.rv_discrete):
+    if isinstance(family, scipy.stats.rv_continuous | scipy.stats.rv_discrete):
         return family is not thing or not family.numargs
     return hasattr(thing, "icdf") and not isinstance(thing, type)
 
@@ -26,7 +27,7 @@ def is_discrete(one: Any) -> bool:
     """Tell whether a single distribution is made of atoms."""
     if hasattr(one, "icdf"):  # The newer kind gives an atom an infinite density.
         return list(one.pdf(one.median() + np.array([0, 0.5]))) == [np.inf, 0]
-    return isinstance(getattr(one, "dist", one), stats.rv_discrete)
+    return isinstance(getattr(one, "dist", one), scipy.stats.rv_discrete)
 
 
 def quantiles(distribution: Any, levels: Array) -> Array:
@@ -38,7 +39,7 @@ def quantiles(distribution: Any, levels: Array) -> Array:
 def log_density(distribution: Any, t: Array, discrete: bool) -> Array:
     """Return the log-density or log-probability; −inf where SciPy gives NaN."""
     family = getattr(distribution, "dist", None)
-    if family and (discrete or isinstance(family, type(stats.laplace))):
+    if family and (discrete or isinstance(family, type(scipy.stats.laplace))):
         names = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
         given = dict(zip(names, distribution.args, strict=False)) | distribution.kwds
         t, scale = t - given.pop("loc", 0), given.get("scale", 1)
@@ -62,6 +63,7 @@ def law(name: str, one: Any) -> Law:
     levels = _MIDDLE if (discrete := is_discrete(one)) else _ALL
     bulk = np.unique([quantiles(p, levels) for p in getattr(one, "components", [one])])
     bulk = bulk[np.isfinite(bulk) & (discrete | ~np.isin(bulk, ends))]
-    if listed := discrete and np.ptp(ends) < _FEW:
+    if discrete and np.ptp(ends) < _SOME:
         bulk = np.arange(ends[0], ends[1] + 0.5)
+    listed = discrete and np.ptp(ends) < _FEW
     return Law(ends, bulk, lambda t: log_density(one, t, discrete), discrete, listed)

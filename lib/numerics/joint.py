@@ -76,8 +76,9 @@ class Joint:
         lines, table = np.tile(grid, (count, 1)), likelihood(grid, np.c_[:count])
         top, width = search.summits(likelihood, lines, table, prior.discrete)
         if top.shape[1] > 2 and grid.size < _FINE:  # There may be more between these.
-            finer = prior.snap(np.linspace(grid[:-1], grid[1:], 17))
-            return self._around_peaks(samples, np.unique(finer))
+            finer = np.unique(prior.snap(np.linspace(grid[:-1], grid[1:], 17)))
+            if finer.size > grid.size:
+                return self._around_peaks(samples, finer)
         extra = np.c_[top, top - width, top + width, np.full(count, np.nan)]
         if (lost := np.isinf(table).all(axis=1)).any():
             extra[lost, -1] = self.sampling.covering(samples[lost])

@@ -118,7 +118,9 @@ def _scan(
     grid = search.distinct(np.c_[marks, np.tile(_ROUND, (len(marks), 1))])
     values = search.on_table(lambda d, row: np.fmin(ask(d, row), np.inf), grid)
     row, bracket = _valleys(ask, grid, values)
-    found = search.descend(floats.of_rows(ask, row), bracket)
+    # Atoms leave ripples in a mean, which a polynomial would pass over.
+    enough = 0 if batch.discrete else 1e-6
+    found = search.descend(floats.of_rows(ask, row), bracket, enough)
     refined = np.sort(search.padded(found, row, len(grid)))
     # On a level stretch a round number wins, so that a test decides 0 or 1.
     least, most = search.extremes(values).T

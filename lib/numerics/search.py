@@ -79,11 +79,12 @@ def root(f: RowFunction, left: Array, right: Array, **tolerances: float) -> Arra
     return np.where(np.isnan(found.x), nearer, found.x)
 
 
-def descend(f: RowFunction, bracket: Array) -> Array:
+def descend(f: RowFunction, bracket: Array, enough: float = 1e-6) -> Array:
     """Close in on a minimum in each line of `bracket`, whose middle point is lowest.
 
-    Values fix only half the digits of a smooth minimum. So as soon as a polynomial
-    fits them, its minimum is preferred to the lowest point seen.
+    Values fix only half the digits of a smooth minimum. So the minimum of a
+    polynomial through them is preferred, and ends the search once its doubt is a small
+    `enough` share of the distance between them.
     """
     (low, best, high), row = bracket.T.copy(), np.arange(len(bracket))
     step, smooth = np.maximum(best - low, high - best) / 4, np.full(row.size, np.nan)
@@ -96,13 +97,13 @@ def descend(f: RowFunction, bracket: Array) -> Array:
         slope = polyder(series := _TO_POWERS @ (values - values[:, :1]).T)
         for _ in range(5):  # Newton's method
             bend = polyval(u, polyder(slope), tensor=False)
-            u = u - polyval(u, slope, tensor=False) / bend
-        error = 100 * abs(series[-2:]).sum(axis=0) / bend * step[row]
+            u = u - (move := polyval(u, slope, tensor=False) / bend)
+        error = (100 * abs(series[-2:]).sum(axis=0) / bend + abs(move)) * step[row]
         better = (bend > 0) & (abs(u - least) < 1) & (error < doubt[row])
         smooth[row[better]] = (best[row] + u * step[row])[better]
         doubt[row[better]], best[row] = error[better], best[row] + least * step[row]
         level = np.ptp(values, axis=1) <= NEGLIGIBLE * abs(values).min(axis=1)
-        row, step = row[(doubt[row] > 1e-6 * step[row]) & ~level], step / 4
+        row, step = row[(doubt[row] > enough * step[row]) & ~level], step / 4
     return lowest(f, np.c_[smooth, best])
 
 

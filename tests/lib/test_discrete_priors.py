@@ -430,3 +430,12 @@ def test_a_dip_between_the_sampled_values_is_harmless():
         lambda t: stats.bernoulli(np.where(abs(t - 2**23) < 9, 1e-9, 0.5)),
     )
     assert_allclose(model.posterior(1).mean(), model.prior.mean(), rtol=1e-7)
+
+
+@pytest.mark.parametrize("size", [300, 600, 4000])
+def test_a_likelihood_may_favour_scattered_atoms_of_a_short_range(size):
+    prior, want = stats.randint(1, size + 1), np.arange(3, size + 1, 97).mean()
+    sharp = Model(prior, lambda t: stats.bernoulli(1.0 * (t % 97 == 3)))
+    assert_allclose(sharp.posterior(1).mean(), want)
+    blurred = Model(prior, lambda t: stats.norm(t % 97, 0.1))
+    assert_allclose(blurred.posterior(3).mean(), want)

@@ -21,6 +21,8 @@ from lib import (
     risk,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def test_bayes_risk_when_the_support_moves():
     found = bayes_risk(

@@ -5,7 +5,7 @@ import pytest
 from numpy import exp, log, sqrt
 from numpy.testing import assert_allclose
 from problems import identity, no_evidence, unit_normal
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from lib import (
     BetaBinomial,
@@ -306,3 +306,18 @@ def test_atoms_too_improbable_to_count_do_not_use_up_the_search():
     model = Model(stats.geom(0.1), lambda t: stats.expon(scale=t))
     found = bayes_rule(model, Combined(lambda t, d: abs(t - d) > 0.4))([1, 7])[1]
     assert_allclose(found, bayes_rule(model, Combined(ZeroOne(0.4)))([1, 7])[1])
+
+
+def test_a_flat_minimum_beside_a_near_certainty():
+    found = decide({1: 1 - 1e-9, 2: 1e-9}, lambda t, d: (d - t) ** 4)
+    assert_allclose(found, 1 + 1 / (1 + (1e9 - 1) ** (1 / 3)), rtol=1e-9)
+
+
+def test_the_ripples_that_evenly_spaced_atoms_leave_are_followed():
+    theta = np.arange(1.0, 800)
+    masses = stats.norm.pdf(7, 0, sqrt(theta))
+    want = optimize.brentq(
+        lambda d: masses @ (np.sign(d - theta) * sqrt(abs(d - theta))), 1, 800
+    )
+    belief = dict(zip(theta, masses / masses.sum(), strict=True))
+    assert_allclose(decide(belief, lambda t, d: abs(d - t) ** 1.5), want, rtol=1e-6)

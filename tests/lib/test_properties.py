@@ -25,6 +25,8 @@ from lib import (
     risk,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def quick(examples):
     return settings(
