@@ -12,7 +12,7 @@ from lib.numerics.floats import NEGLIGIBLE, UNDERFLOW, Array
 from lib.numerics.lattice import FEW, Lattice
 from lib.numerics.sampling import at_certain, mean_over
 
-BLOCK = 15_000  # numbers in a table that stays in the processor's cache
+BLOCK = 52_000  # numbers in a table that stays in the processor's cache
 SHORT = 300  # counts of which it is quickest to add every one
 MOST_TERMS = 10**9  # in a sum that is taken piece by piece
 _MOST_HELD = 3 * 10**7  # counts in memory at once
@@ -150,6 +150,8 @@ def _blocks(low: Array, high: Array) -> Iterator[tuple[slice, float, float]]:
         lows = np.minimum.accumulate(low[start : start + most])
         highs = np.maximum.accumulate(high[start : start + most])
         sizes = (highs - lows) * np.arange(1, lows.size + 1)
-        count = max(1, int(sizes.searchsorted(BLOCK)))
+        # The rule was not asked about the counts between two spans that lie apart.
+        apart = np.r_[low[start + 1 : start + most] > highs[:-1], True]
+        count = max(1, min(int(sizes.searchsorted(BLOCK)), 1 + int(apart.argmax())))
         yield slice(start, start + count), lows[count - 1], highs[count - 1]
         start += count

@@ -23,13 +23,10 @@ from lossbook.source.book import INSTRUCTOR, Book
 
 # The process is short-lived. Collecting its garbage, at exit too, would take seconds.
 # Importing `lossbook` first saves seconds more: see its `__init__`.
-# The notebooks have run, so myst-nb need not load a database for a cache of its own.
 _JUPYTER_BOOK = """
-import atexit, gc, sys, unittest.mock
+import atexit, gc
 gc.disable()
 atexit.register(gc.freeze)
-for name in ("jupyter_cache.base", "jupyter_cache.cache.db"):
-    sys.modules[name] = unittest.mock.Mock()
 import lossbook
 from jupyter_book.cli.main import main
 main()

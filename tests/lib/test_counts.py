@@ -165,3 +165,11 @@ def test_a_poisson_sum_that_would_pass_the_limit_is_refused_before_it_starts():
 
     with pytest.raises(ValueError, match="n / rate must"):
         bayes_risk(GammaPoisson(1e5, 9e3, 1), Squared(), rule)
+
+
+@pytest.mark.parametrize("mean", [3000, 4500, 6000, 20_000])
+def test_a_curve_may_skip_the_counts_between_its_points(mean):
+    n = 10**7
+    theta = np.array([10, mean, 3e6]) / n
+    found = risk(BetaBinomial(n, 1, 1), Squared(), lambda x: x / n, theta)
+    assert_allclose(found, theta * (1 - theta) / n, rtol=1e-9)
