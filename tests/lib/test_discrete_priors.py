@@ -21,6 +21,8 @@ from lib import (
     risk,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def least_bayes_risk(model, loss):
     return bayes_risk(model, loss, bayes_rule(model, loss))

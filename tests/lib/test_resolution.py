@@ -22,6 +22,8 @@ from lib import (
     risk,
 )
 
+pytestmark = pytest.mark.slow
+
 NORMAL = NormalNormal(1, 1, 0, 1)
 STARTS = np.random.default_rng(0).uniform(-3, 3, 12)
 
