@@ -278,9 +278,9 @@ class OwnLoss(Loss):
     def _ready(self, belief: Distribution, d: Array) -> Distribution:
         """Return the belief, set to notice the loss's steps in θ at decisions `d`."""
         # A few decisions can each be scanned for steps. Many need finer panels.
-        some = (d := np.unique(d))[:: 1 if d.size <= 8 else d.size - 1, None]
-        parts = 4 if d.size <= 8 else minima.FINEST
-        return belief.finer(parts, lambda theta: self.value(theta, some))
+        d = np.unique(d)
+        some, parts = (d, 4) if d.size <= 8 else (d[[0, -1]], minima.FINEST)
+        return belief.finer(parts, lambda theta: self.value(theta, some[:, None]))
 
     def expected(self, belief: Batches, d: Array) -> Array:
         return belief.ask(

@@ -154,8 +154,8 @@ class BetaBinomial(Conjugate):
         return Counts(theta, float(self.n), bounded=True)
 
     def x_alone(self) -> Marginal:
-        prior = self._proper(Beta, self.alpha, self.beta)
-        return CountMarginal(prior, self.x_given, CountsAlone(prior, self.n, self.n))
+        prior, n = self._proper(Beta, self.alpha, self.beta), float(self.n)
+        return CountMarginal(prior, self.x_given, CountsAlone(prior, n, top=n))
 
     def check_x(self, x: object) -> Array:
         return within("x", x, 0, float(self.n), whole=True)
@@ -198,8 +198,8 @@ class GammaPoisson(Conjugate):
         return Counts(theta, float(self.n), bounded=False)
 
     def x_alone(self) -> Marginal:
-        prior = self._proper(Gamma, self.shape, self.rate)
-        return CountMarginal(prior, self.x_given, CountsAlone(prior, self.n, np.inf))
+        prior, n = self._proper(Gamma, self.shape, self.rate), float(self.n)
+        return CountMarginal(prior, self.x_given, CountsAlone(prior, n, top=np.inf))
 
     def check_x(self, x: object) -> Array:
         return within("x", x, 0, whole=True)

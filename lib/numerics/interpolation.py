@@ -46,7 +46,8 @@ def interpolate(f: Function, points: Array, lines: int, tolerance: float) -> Arr
     The `tolerance` is relative both to a line's size and to the span of its values.
     """
     x, position = np.unique(points, return_inverse=True)
-    centre, kept = fits.get({}).setdefault(f, (x[x.size // 2 :][:1].sum(), []))
+    middle = x[x.size // 2] if x.size else 0.0
+    centre, kept = fits.get({}).setdefault(f, (middle, []))
     u = np.arcsinh(x - centre)  # In this, one polynomial can follow a long tail.
     y, known = np.empty((lines, x.size)), np.zeros(x.size, dtype=bool)
 

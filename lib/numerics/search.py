@@ -63,17 +63,13 @@ def root(f: RowFunction, left: Array, right: Array, **tolerances: float) -> Arra
     """Return where each row's function changes sign. The change may be a jump."""
     if not left.size:
         return left
-
-    def finite(t: Array, row: Array) -> Array:
-        return np.clip(f(t, row), -1e300, 1e300)
-
-    tolerances = {"xrtol": 4e-16, "xatol": 0, "fatol": 0} | tolerances
-    options = {
-        "args": (np.arange(left.size),),
-        "tolerances": tolerances,
-        "maxiter": 240,
-    }
-    found = elementwise.find_root(finite, (left, right), **options)
+    found = elementwise.find_root(
+        lambda t, row: np.clip(f(t, row), -1e300, 1e300),
+        (left, right),
+        args=(np.arange(left.size),),
+        tolerances={"xrtol": 4e-16, "xatol": 0, "fatol": 0} | tolerances,
+        maxiter=240,
+    )
     # Rounding may hide the change of sign at one end of a bracket.
     nearer = np.where(abs(found.f_bracket[0]) <= abs(found.f_bracket[1]), left, right)
     return np.where(np.isnan(found.x), nearer, found.x)
@@ -121,8 +117,9 @@ def passages(f: RowFunction, t: Array, row: Any, levels: Any, close: float) -> A
     if (at := at[nearest < abs(rise[at] - rise[at - 1])]).size:
         sign, turning = np.sign(-rise[at - 1]), of_rows(f, row[at])
         turn = descend(lambda u, i: sign[i] * turning(u, i), t[at[:, None] + TRIPLE])
-        values, at = np.r_[values, f(turn, row[at])], np.r_[: t.size, at]
-        order = np.lexsort((t := np.r_[t, turn], row := row[at]))
+        values = np.r_[values, f(turn, row[at])]
+        t, row = np.r_[t, turn], np.r_[row, row[at]]
+        order = np.lexsort((t, row))
         t, row, values = t[order], row[order], values[order]
     above = values[:, None] > levels[row]
     joined = (row[1:] == row[:-1]) & ~np.isnan(values[1:] + values[:-1])
@@ -153,10 +150,8 @@ def summits(log_f: RowFunction, grid: Array, heights: Array, close: float) -> Ar
     heaviest = np.arange(mass.shape[1]) == mass.argmax(axis=1, keepdims=True)
     row, at = np.nonzero(is_peak | lacking[:, None] & heaviest)
     steep = is_peak[row, at]
-    around = (
-        row[:, None],
-        np.c_[at, at + 1, np.where(steep, ahead[row, at] + 1, at + 2)],
-    )
+    after = np.where(steep, ahead[row, at] + 1, at + 2)
+    around = row[:, None], np.c_[at, at + 1, after]
     points, levels = grid[around], heights[around]
     widest = points[:, 2] - points[:, 0]
     for _ in range(40):
