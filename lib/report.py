@@ -7,21 +7,19 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
-from lib.form import Transcript
-
 # myst-nb fills a {glue:text} role from an output of this type, which Jupyter hides.
 _HIDDEN = "application/papermill.record/"
 
 
 def audience() -> Literal["form", "build", "notebook"]:
     """Whom outputs are for: a page's form, the book's build, or a reader's Jupyter."""
-    if isinstance(sys.stdout, Transcript):
+    if hasattr(sys.stdout, "outputs"):  # A form puts its transcript there.
         return "form"
     return "build" if "LOSSBOOK_BUILD" in os.environ else "notebook"
 
 
 def publish_display_data(data: dict[str, str], metadata: dict[str, Any]) -> None:
-    if isinstance(sys.stdout, Transcript):
+    if hasattr(sys.stdout, "outputs"):
         sys.stdout.outputs.append(metadata["lossbook"] | {"data": data})
     else:
         from IPython import display  # which a form then need not download

@@ -21,8 +21,8 @@ from lossbook.source.program import LIB
 _PROCESS = """
 import sys
 sys.path.insert(0, sys.argv[1])
-import lib.figures, lib.form
-lib.form.answer_lines()
+import answering, lib.figures
+answering.answer_lines()
 """
 _GLANCE = 0.1  # seconds between looks at whether the reader is still waiting
 

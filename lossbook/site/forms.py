@@ -24,6 +24,7 @@ _SCRIPTS = {
     "try-it": ["numbers", "python", "results", "try-it"],
     "answer-box": ["numbers", "answer-box"],
 }
+_ANSWERING = Path(__file__).parents[1] / "run/answering.py"
 _BOUNDS = re.compile(r'<p class="answer" data-bounds="([^"]+)"')
 
 
@@ -105,12 +106,12 @@ def _write_programs(app: Sphinx, error: Exception | None) -> None:
     if error or app.builder.name == volume.BUILDER:
         return
     book = book_of(app)
-    lib = book.lib_files()
+    lib = book.lib_files() | {_ANSWERING.name: _ANSWERING.read_bytes()}
     files = {LIB: zipped(lib, folder="")}
     for page in filter(declared, book.public_pages.values()):
         program = program_of(page)
         described = asdict(program) | {
-            "packages": packages_of(f"import lib.form\n{program.definitions}", lib),
+            "packages": packages_of(f"import answering\n{program.definitions}", lib),
             "parameters": list(declared(page)),
         }
         files[f"{page.name}.json"] = json.dumps(described).encode()

@@ -50,7 +50,7 @@ def program_of(page: Page) -> Program:
 
 
 def packages_of(source: str, lib: Mapping[str, bytes]) -> list[str]:
-    """What is loaded by running this code, apart from the modules of `lib`."""
+    """What is loaded by running this code, apart from the given modules."""
     seen: set[str] = set()
     waiting = set(_imports(ast.walk(ast.parse(source))))
     while waiting:
@@ -58,7 +58,8 @@ def packages_of(source: str, lib: Mapping[str, bytes]) -> list[str]:
         stem = module.replace(".", "/")
         text = lib.get(f"{stem}.py") or lib.get(f"{stem}/__init__.py") or b""
         waiting |= {module.rsplit(".", 1)[0], *_imports(ast.parse(text).body)} - seen
-    return sorted({module.partition(".")[0] for module in seen} - {"lib"})
+    given = {path.partition("/")[0].removesuffix(".py") for path in lib}
+    return sorted({module.partition(".")[0] for module in seen} - given)
 
 
 def _imports(statements: Iterable[ast.AST]) -> Iterator[str]:

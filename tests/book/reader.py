@@ -58,7 +58,7 @@ def drawing(path):
 
 def answer(request):
     """Its error, or its text and tables if they have a warning or a NaN."""
-    from lib.form import reply
+    from answering import reply
 
     with warnings.catch_warnings(action="error", category=RuntimeWarning):
         found = json.loads(reply(json.dumps(request)))
@@ -76,6 +76,7 @@ if __name__ == "__main__":
     os.environ["MPLBACKEND"] = "agg"
     work = json.load(sys.stdin)
     faults = {name: run(Path(name)) for name in work["handouts"]}
+    sys.path.append(work["answering"])
     for name, requests in work["forms"].items():
         faults[name] = "".join(map(answer, requests))
     print(json.dumps(faults))

@@ -80,7 +80,8 @@ def faults(built, unpacked, bare_python):
         ]
         for name in FORMS
     }
-    work = json.dumps({"handouts": HANDOUTS, "forms": requests})
+    answering = str(built / "html/_forms/lib.zip")
+    work = json.dumps({"handouts": HANDOUTS, "forms": requests, "answering": answering})
     done = bare_python(Path(__file__).with_name("reader.py"), cwd=unpacked, input=work)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)

@@ -16,7 +16,7 @@ async function start({ pyodide, lib, program }) {
   started.unpackArchive(await archive.arrayBuffer(), "zip");
 
   postMessage({ progress: "Starting Python…" });
-  return started.pyimport("lib.form");
+  return started.pyimport("answering");
 }
 
 onmessage = async ({ data }) => {

@@ -1,4 +1,7 @@
-"""Answer a "Try it" form, under ``lossbook serve`` or in the reader's browser."""
+"""Answer a "Try it" form, under ``lossbook serve`` or in the reader's browser.
+
+The site carries this file beside `lib` and runs it there, without `lossbook`.
+"""
 
 import io
 import json
@@ -10,7 +13,10 @@ from lib.parameters import ParameterError
 
 
 class Transcript(io.StringIO):
-    """Stands in for standard output, and keeps text, tables and figures in order."""
+    """Stands in for standard output, and keeps text, tables and figures in order.
+
+    `lib.report` adds to its `outputs`.
+    """
 
     def __init__(self) -> None:
         super().__init__()
