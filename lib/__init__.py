@@ -13,22 +13,7 @@ from lib.verbs import (
     where_better,
 )
 
-__all__ = [
-    "Absolute",
-    "BetaBinomial",
-    "Combined",
-    "GammaPoisson",
-    "Linear",
-    "Model",
-    "NormalNormal",
-    "Squared",
-    "ZeroOne",
-    "bayes_risk",
-    "bayes_rule",
-    "crossings",
-    "decide",
-    "posterior_loss",
-    "regret",
-    "risk",
-    "where_better",
-]
+__all__ = ["BetaBinomial", "GammaPoisson", "Model", "NormalNormal"]
+__all__ += ["Absolute", "Combined", "Linear", "Squared", "ZeroOne"]
+__all__ += ["bayes_risk", "bayes_rule", "decide", "posterior_loss", "regret", "risk"]
+__all__ += ["crossings", "where_better"]

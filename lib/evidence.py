@@ -114,9 +114,8 @@ def symbolic(
     for one, other in pairs:
         gap = sp.S.Zero if one == other else (one - other).doit()
         if not any(sp.Rel(form(gap), 0, relation) is sp.true for form in rewritings):
-            raise ClaimError(
-                f"{what}: no proof or counterexample of {gap} {relation} 0"
-            )
+            wanted = f"{gap} {relation} 0"
+            raise ClaimError(f"{what}: no proof or counterexample of {wanted}")
     return Comparison("symbolic", what, True, "proved with SymPy")
 
 

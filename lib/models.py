@@ -117,8 +117,23 @@ class Conjugate(BaseModel):
         return self.theta_given(np.reshape(x, 1))
 
 
+class Counted(Conjugate):
+    """A family whose x is the total of `n` whole numbers, each in the range of θ."""
+
+    def x_given(self, theta: Array) -> Observations:
+        return Counts(theta, float(self.n), bounded=self.theta_range[1] == 1)
+
+    def check_x(self, x: object) -> Array:
+        return within("x", x, 0, self.n * self.theta_range[1], whole=True)
+
+    def _statistic(self, sample: Array) -> Any:
+        return within(
+            "each entry of sample", sample, *self.theta_range, whole=True
+        ).sum()
+
+
 @dataclass(frozen=True)
-class BetaBinomial(Conjugate):
+class BetaBinomial(Counted):
     """The number of successes in `n` trials, with a beta prior on their chance θ.
 
     Parameters
@@ -150,22 +165,13 @@ class BetaBinomial(Conjugate):
         a, b = x + self.alpha, (float(self.n) - x) + self.beta
         return with_point_masses(Beta(a, b), a == 0, b == 0)
 
-    def x_given(self, theta: Array) -> Observations:
-        return Counts(theta, float(self.n), bounded=True)
-
     def x_alone(self) -> Marginal:
         prior, n = self._proper(Beta, self.alpha, self.beta), float(self.n)
         return CountMarginal(prior, self.x_given, CountsAlone(prior, n, top=n))
 
-    def check_x(self, x: object) -> Array:
-        return within("x", x, 0, float(self.n), whole=True)
-
-    def _statistic(self, sample: Array) -> Any:
-        return within("each trial in sample", sample, 0, 1, whole=True).sum()
-
 
 @dataclass(frozen=True)
-class GammaPoisson(Conjugate):
+class GammaPoisson(Counted):
     """The total of `n` Poisson counts, with a gamma prior on their mean θ.
 
     Parameters
@@ -194,18 +200,9 @@ class GammaPoisson(Conjugate):
         shape, rate = x + self.shape, np.full(x.size, self.n + self.rate)
         return with_point_masses(Gamma(shape, rate), shape == 0)
 
-    def x_given(self, theta: Array) -> Observations:
-        return Counts(theta, float(self.n), bounded=False)
-
     def x_alone(self) -> Marginal:
         prior, n = self._proper(Gamma, self.shape, self.rate), float(self.n)
         return CountMarginal(prior, self.x_given, CountsAlone(prior, n, top=np.inf))
-
-    def check_x(self, x: object) -> Array:
-        return within("x", x, 0, whole=True)
-
-    def _statistic(self, sample: Array) -> Any:
-        return within("each count in sample", sample, 0, whole=True).sum()
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ class BayesRule:
         return interpolate(self.solve, x, lines, self.loss.precision)
 
 
-class Rule(BlackBox):
+class Rule:
     """A reader's function, a constant decision or a Bayes rule, ready to be asked."""
 
     def __init__(self, name: str, rule: Any, model: BaseModel, loss: Loss) -> None:
@@ -57,13 +57,13 @@ class Rule(BlackBox):
         ours = isinstance(rule, BayesRule)
         same = ours and (rule.loss is loss or repr(rule.loss) == repr(loss))
         self.opaque = not (same and rule.model == model) or rule.opaque
-        asked = rule if self.opaque else rule.decisions
-        function = asked if callable(asked) else lambda x: rule
-        super().__init__(name, function, isinstance(loss, Combined), trusted=ours)
+        function = rule if callable(rule) else lambda x: rule
+        box = BlackBox(name, function, isinstance(loss, Combined), trusted=ours)
+        self._name, self._ask = name, box if self.opaque else rule.decisions
 
-    def __call__(self, *x: Any) -> Array:
-        decisions = super().__call__(*x)
+    def __call__(self, x: Array) -> Array:
+        decisions = self._ask(x)
         if floats.is_final() and np.isnan(decisions).any():
-            at = x[0][np.isnan(np.atleast_2d(decisions)).any(axis=0)][0]
-            refuse(f"the result of {self.name} at x = {at:g}", np.nan, "a number")
+            at = x[np.isnan(np.atleast_2d(decisions)).any(axis=0)][0]
+            refuse(f"the result of {self._name} at x = {at:g}", np.nan, "a number")
         return decisions

@@ -1,5 +1,7 @@
 """The end-points of Rukhin's Table 1."""
 
+from functools import partial
+
 import numpy as np
 from scipy import optimize
 
@@ -58,8 +60,5 @@ def crossings(n: int) -> tuple[float, float]:
     require_few(size, MOST_TERMS, "n", n)
     # γ_m gains most near √n (2θ − 1)² = 5; the 5 below keeps θ inside for small n.
     inside = (1 - np.sqrt(5 / (np.sqrt(size) + 5))) / 2
-    lower, upper = (
-        float(optimize.brentq(_risk_difference, inside, end, args=(size,), xtol=1e-15))
-        for end in (0.0, 0.5)
-    )
-    return lower, upper
+    root = partial(optimize.brentq, _risk_difference, inside, args=(size,), xtol=1e-15)
+    return float(root(0.0)), float(root(0.5))

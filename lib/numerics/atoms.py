@@ -34,7 +34,7 @@ class Atoms(Distribution):
     def __len__(self) -> int:
         return len(self.log_mass)
 
-    def _rows_at_once(self) -> int:
+    def _at_once(self) -> int:
         return 1 + 2**18 // self.values.size
 
     def take(self, at: Any) -> Self:

@@ -1,7 +1,7 @@
 """Binomial and Poisson counts given θ, summed over as few as accuracy allows."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,8 +28,8 @@ class Counts(NamedTuple):
     def typical(self) -> Array:
         return np.round(self.n * self.theta)
 
-    def _take(self, rows: Any) -> "Counts":
-        return Counts(self.theta[rows], self.n, self.bounded)
+    def _at(self, theta: Array) -> "Counts":
+        return Counts(theta, self.n, self.bounded)
 
     def span(self, rarity: Array | float) -> tuple[Array, Array]:
         """Return counts beyond each of which lies a mass of at most exp(−rarity)."""
@@ -69,42 +69,34 @@ class Counts(NamedTuple):
 
     @floats.quiet
     def expect(self, g: Integrand) -> Array:
-        theta, result = self.theta, np.full(self.theta.size, np.nan)
+        theta = self.theta
         if self.bounded and self.n <= SHORT:
-            x = np.arange(self.n + 1)
-            y = g.inner(x)
-            for some in floats.pieces(theta.size, BLOCK // x.size):
-                result[some] = self._take(some)._mean(g, x, y)
+            y, size = g.inner(x := np.arange(self.n + 1)), BLOCK // x.size
+            result = floats.in_pieces(lambda t: self._at(t)._mean(g, x, y), size, theta)
             if np.isfinite(result).all():
                 return result
+        result = np.empty(theta.size)
         certain = (theta == 0) | (self.bounded & (theta == 1))
         result[certain] = at_certain(self.n * theta[certain], g, theta[certain])
         if (rows := np.flatnonzero(~certain)).size:
             rows = rows[theta[rows].argsort()]
-            result[rows] = self._take(rows)._inside(g)
+            result[rows] = self._at(theta[rows])._inside(g)
         return result
-
-    def _asked(self) -> tuple[Array, Array]:
-        """Return the first and last of runs of counts: all that count, and the ends."""
-        if self.bounded and self.n <= FEW:
-            return np.zeros(1), np.array([self.n])
-        theta = np.r_[0, self.theta, np.ones(int(self.bounded))]
-        low, high = self._replace(theta=theta).span(-UNDERFLOW)
-        low, high = np.minimum.accumulate(low[::-1])[::-1], np.maximum.accumulate(high)
-        low[1:] = np.maximum(low[1:], high[:-1] + 1)
-        return low, high
 
     def _inside(self, g: Integrand) -> Array:
         """Return the means for sorted θ inside its range."""
-        theta, (low, high) = self.theta, self._asked()
-        if (size := (high - low + 1).sum()) > _MOST_HELD / 4 and theta.size > 1:
-            halves = np.array_split(np.arange(theta.size), 2)
-            return np.hstack([self._take(half)._inside(g) for half in halves])
+        theta, (low, high) = self.theta, self.span(-UNDERFLOW)
+        if self.bounded and self.n <= FEW:
+            low[:], high[:] = 0, self.n
+        start, size = low.min(), high.max() - low.min() + 1
+        if theta.size > 1 and size > min((high - low + 1).sum(), _MOST_HELD / 4):
+            return np.hstack([self._at(t)._inside(g) for t in np.array_split(theta, 2)])
         require_few(size, _MOST_HELD, "n * theta", self.n * theta[-1])
-        x = np.hstack([np.arange(a, b + 1) for a, b in zip(low, high, strict=True)])
+        # Ask about one run of counts, and then the ends, where a loss may be infinite.
+        x = np.r_[start : start + size, 0, self.n * self.bounded]
         g.inner(self.typical()[:: 1 + theta.size // 8])  # Here it may still refuse.
         with floats.provisional():
-            y = np.hstack([g.inner(x[some]) for some in floats.pieces(x.size, FEW + 1)])
+            y = floats.in_pieces(g.inner, FEW + 3, x)
         # The largest value is at an extreme of each line, or else shows in a sample.
         lines, most = np.atleast_2d(y), 48 + g.costly * 2**22 // theta.size
         at = np.r_[lines.argmin(1), lines.argmax(1), : x.size : 1 + x.size // most]
@@ -112,16 +104,16 @@ class Counts(NamedTuple):
         values = abs(g.outer(theta, np.hstack([y[..., at], corners])[..., None]))
         if (broken := ~np.isfinite(result := values.max(axis=0))).any():
             cuts = x[at[np.r_[: 2 * len(lines), values[: at.size].argmax(axis=0)]]]
-            counts = self._take(broken)._lattice()
+            counts = self._at(theta[broken])._lattice()
             result[broken] = mean_over(counts, g, theta[broken], np.unique(cuts))
         rows = np.flatnonzero(~broken)
         log_bound = np.log(result / (10 * NEGLIGIBLE))
         rarity = np.full(theta.size, 29 + 1.5 * np.log(self.n))  # usually enough
         while rows.size:
-            for block, first, last in _blocks(*self._take(rows).span(rarity[rows])):
-                run = slice(x.searchsorted(first), x.searchsorted(last) + 1)
-                at = rows[block]
-                result[at] = self._take(at)._mean(g, x[run], y[..., run])
+            spans = self._at(theta[rows]).span(rarity[rows])
+            for block, first, last in _blocks(*spans):
+                run, at = slice(int(first - start), int(last - start) + 1), rows[block]
+                result[at] = self._at(theta[at])._mean(g, x[run], y[..., run])
             # Widen a span while the mass outside it, times the bound, could matter.
             needed = np.minimum(log_bound[rows] - np.log(abs(result[rows])), -UNDERFLOW)
             rows, needed = rows[needed > rarity[rows]], needed[needed > rarity[rows]]
@@ -150,8 +142,6 @@ def _blocks(low: Array, high: Array) -> Iterator[tuple[slice, float, float]]:
         lows = np.minimum.accumulate(low[start : start + most])
         highs = np.maximum.accumulate(high[start : start + most])
         sizes = (highs - lows) * np.arange(1, lows.size + 1)
-        # The rule was not asked about the counts between two spans that lie apart.
-        apart = np.r_[low[start + 1 : start + most] > highs[:-1], True]
-        count = max(1, min(int(sizes.searchsorted(BLOCK)), 1 + int(apart.argmax())))
+        count = max(1, int(sizes.searchsorted(BLOCK)))
         yield slice(start, start + count), lows[count - 1], highs[count - 1]
         start += count

@@ -5,10 +5,11 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy import ndimage
 
 from lib.numerics import floats, search
 from lib.numerics.distributions import Distribution, hit_radius
-from lib.numerics.floats import ACCURACY, TIE, Array, Arrays, Function, RowFunction
+from lib.numerics.floats import TIE, TINY, Array, Arrays, Function, RowFunction
 from lib.numerics.mesh import Mesh, Panels
 from lib.numerics.quadrature import Integral
 
@@ -52,6 +53,11 @@ class Density(Distribution):
     def take(self, rows: Any) -> Self:
         return replace(self, mesh=self.mesh.take(rows))
 
+    def marked(self, points: Array) -> Self:
+        """Return the batch with `points`, a table or one line, among its edges."""
+        table = np.broadcast_to(points, (len(self), points.shape[-1]))
+        return replace(self, mesh=self.mesh.marked(table))
+
     def finer(self, parts: int, f: Function | None = None) -> Self:
         (left, right, row), mesh = self._cells(parts, 1), self.mesh
         # Edges at which nothing can count are dropped, apart from the outermost.
@@ -63,8 +69,7 @@ class Density(Distribution):
 
     def seen_through(self, weight: Any, target: Any) -> Self:
         fine = self.finer(4, lambda t: [f(t) for f in (weight, target) if f])
-        mesh = self.mesh.marked(fine.mesh.edges)
-        return replace(self, mesh=mesh, weight=weight, target=target)
+        return replace(self.marked(fine.mesh.edges), weight=weight, target=target)
 
     def _log_pdf(self, t: Array, row: Array) -> Array:
         return self.log_pdf(t, self.mesh.labels[row])
@@ -113,6 +118,13 @@ class Density(Distribution):
         plain = self.weight is self.target is None
         return np.ones(len(self)) if plain else self._whole.means[0]
 
+    def corners(self) -> Array:
+        """Return values that closely flank each corner or jump of a batch of one."""
+        edges = np.unique(np.hstack([[], *(p.left for p in self._whole.rounds[4:])]))
+        gaps = np.diff(edges, append=np.inf)
+        finest = gaps < 2 * ndimage.minimum_filter1d(gaps, 9)
+        return np.r_[edges[finest], (edges + gaps)[finest] + gaps[finest]]
+
     def _near_zero(self, t: Array) -> tuple[Array, Array, Array, Array]:
         """Find the rows whose `t` lies between an end at 0 and the first panel.
 
@@ -124,7 +136,7 @@ class Density(Distribution):
         mass = below(np.outer(2.0 ** np.array([0, 25, 50]), edge[rows]), rows)
         near, power = np.log2(mass[1:] / mass[0]) / [[25], [50]]
         refusal = floats.unresolved("the density near 0 is not a power of theta")
-        floats.require(~(abs(near - power) > 1e-3 * ACCURACY), refusal)
+        floats.require(~(abs(near - power) > 1e-3 * floats.ACCURACY), refusal)
         return rows, edge[rows], mass[0], power
 
     def tail(self, t: Array, upper: bool) -> Array:
@@ -245,15 +257,15 @@ class Density(Distribution):
 
         odds, values = (share / (1 - share)) ** sign, self._all_values()
         guesses = np.transpose([self._roughly(odds / (odds + k)) for k in (2, 0.5)])
+        # Step past rounding. Bisection is slow to find an atom: try both its sides.
+        nudge = (1e-15 * abs(guesses) + TINY) * [-1, 1]
+        inner = [guesses - nudge] if self.target and self._flats().size else []
+        tried = np.sort(np.hstack([guesses + nudge, *inner]))
+        low, high = search.extremes(values).T
         with floats.provisional():
-            enough = search.on_table(excess, guesses) >= 0
-            ends = np.where(enough == [True, False], search.extremes(values), guesses)
-            # Bisection would take hundreds of steps to close in on an atom at 0.
-            if self.target and self._flats().size:
-                short = search.on_table(excess, np.nextafter(guesses, -np.inf)) < 0
-                row, column = np.nonzero(enough & short)
-                ends[row] = guesses[row, column, None]
-            found = search.root(excess, *ends.T, fatol=TIE / 20)
+            short = (search.on_table(excess, tried) < 0).sum(axis=1, keepdims=True)
+            ends = np.take_along_axis(np.c_[low, tried, high], short + np.r_[0, 1], 1)
+            found = search.root(excess, *ends.T, fatol=TIE / 20, xatol=4 * TINY)
         if self.target:
             return self._landed(found, values, np.ptp(ends, axis=1))
         rows, edge, mass, power = self._near_zero(found)
@@ -268,12 +280,12 @@ class Density(Distribution):
         # Past the last panel, the target's values are not told apart.
         unseen = self.poles() - (at_edges := self._value(edges))
         lost = np.sign(unseen) * (d - at_edges) > -1e-9 * abs(d) - 1e-30
-        lost &= (abs(unseen) > ACCURACY * abs(d)) & (not self.discrete)
+        lost &= (abs(unseen) > floats.ACCURACY * abs(d)) & (not self.discrete)
         lost &= beyond - self.log_total[:, None] > np.log(TIE)
         reason = "a quantile of the target lies too near to an end of theta's range"
         floats.require(~lost, floats.unresolved(reason))
         nearest = values[range(len(self)), np.fmin(abs(values - d), np.inf).argmin(1)]
-        close = abs(nearest - found) <= TIE * abs(found) + 1e-65 * spread
+        close = abs(nearest - found) <= TIE * abs(found) + 1e-65 * spread + 4 * TINY
         return np.where(close, nearest, found)
 
     def _log_height(self, values: Array, row: Array) -> Array:

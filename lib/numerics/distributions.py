@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from lib.numerics.floats import Array, Cost, Function, RowFunction, pieces, product
+from lib.numerics.floats import Array, Cost, Function, RowFunction, in_pieces, product
 
 
 def hit_radius(d: Array, eps: float) -> Array:
@@ -116,17 +116,16 @@ class Distribution(ABC):
 
         return through if self.weight or self.target else f
 
-    def _rows_at_once(self) -> int:
+    def _at_once(self) -> int:
         return 1024
 
     def asker(self, ask: Callable[[Any, Array], Array]) -> Callable[..., Array]:
         """Turn a question about one point for each row into one about any number."""
 
         def answer(points: Array, row: Any = 0) -> Array:
-            result, row = np.empty(points.size), np.broadcast_to(row, points.shape)
-            for some in pieces(points.size, self._rows_at_once()):
-                result[some] = ask(self.take(row.flat[some]), points.flat[some])
-            return result.reshape(points.shape)
+            flat = np.broadcast_to(row, points.shape).ravel(), points.ravel()
+            found = in_pieces(lambda i, t: ask(self.take(i), t), self._at_once(), *flat)
+            return found.reshape(points.shape)
 
         return answer
 
@@ -198,7 +197,7 @@ class Batches(NamedTuple):
         for rows, batch in self.batches:
             if 0 < self.size == rows.size <= at_once:
                 return question(batch, *lines)
-            for some in pieces(rows.size, at_once):
-                at = rows[some]
+            for start in range(0, rows.size, at_once):
+                at = rows[some := slice(start, start + at_once)]
                 result[at] = question(batch.take(some), *(line[at] for line in lines))
         return result

@@ -147,6 +147,8 @@ def harmless(log_mass: Array, size: Array) -> Array:
     return times_exp(np.finfo(float).max, log_mass) <= NEGLIGIBLE * size
 
 
-def pieces(count: int, size: int) -> list[slice]:
-    """Cut range(count) into slices of at most `size`, to keep memory bounded."""
-    return [slice(start, start + size) for start in range(0, count, size)]
+def in_pieces(f: Callable[..., Array], size: int, *lines: Array) -> Array:
+    """Return f(*lines), asking about `size` entries at a time to bound the memory."""
+    starts = range(0, len(lines[0]), size)
+    parts = [f(*(line[at : at + size] for line in lines)) for at in starts]
+    return np.hstack(parts) if parts else np.empty(0)

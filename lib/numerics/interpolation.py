@@ -31,9 +31,8 @@ def _series(u: Array, y: Array, tolerance: float, span: float) -> Chebyshev | No
         return None
     rise = y - y[0]  # A constant thus comes back exactly.
     for most in (11, min(u.size - 4, 25)):  # Uneven points bear only a low degree.
-        rough, fine = (
-            Chebyshev.fit(u, rise, k, full=True)[0] for k in (most - 3, most)
-        )
+        rough = Chebyshev.fit(u, rise, most - 3, full=True)[0]
+        fine = Chebyshev.fit(u, rise, most, full=True)[0]
         error = np.abs((fine - rough).coef).sum() + abs(fine(u) - rise).max()
         if error <= tolerance * np.fmin(np.quantile(abs(y), 0.2), span):
             return fine + y[0]

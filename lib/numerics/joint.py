@@ -43,9 +43,9 @@ class Joint:
     def log_likelihood(self, theta: Array, samples: Array) -> Array:
         """Broadcast `theta` against all but the last axis of `samples`."""
         total = np.zeros(np.broadcast_shapes(theta.shape, samples.shape[:-1]))
-        for some in floats.pieces(samples.shape[-1], 1 + 2**18 // max(total.size, 1)):
-            logs = self.sampling.log_density(theta[..., None], samples[..., some])
-            total += logs.sum(axis=-1)
+        for start in range(0, samples.shape[-1], step := 1 + 2**18 // (1 + total.size)):
+            some = samples[..., start : start + step]
+            total += self.sampling.log_density(theta[..., None], some).sum(axis=-1)
         for end, x in self._certain:
             total = np.where(theta == end, np.log(1.0 * (samples == x).all(-1)), total)
         return total
@@ -53,8 +53,8 @@ class Joint:
     def _updated(self, samples: Array) -> Iterator[tuple[Array, Any]]:
         """Yield the posteriors of the lines of `samples`, possible or not."""
         prior, grid = self.prior, self._grid
-        for some in floats.pieces(len(samples), max(1, min(256, 2**18 // grid.size))):
-            rows = np.arange(len(samples))[some]
+        for start in range(0, len(samples), step := min(256, 1 + 2**18 // grid.size)):
+            rows = np.arange(len(samples))[start : start + step]
             if prior.listed:
                 table = self.log_likelihood(grid, samples[rows, None])
                 yield rows, Atoms.of(grid, prior.log_density(grid) + table)
@@ -81,18 +81,19 @@ class Joint:
                 return self._around_peaks(samples, finer)
         extra = np.c_[top, top - width, top + width, np.full(count, np.nan)]
         if (lost := np.isinf(table).all(axis=1)).any():
-            extra[lost, -1] = self.sampling.covering(samples[lost])
+            reach = self.sampling.reaching(samples[lost], 1e-9)
+            extra[lost, -1] = search.extremes(reach).mean(axis=1)
         extra, ends = prior.snap(extra), np.tile(prior.ends, (count, 1))
         extra[np.isin(extra, np.r_[grid, prior.ends])] = np.nan
         heights = np.c_[prior.log_density(grid) + table, search.on_table(joint, extra)]
         order = np.c_[:count], np.argsort(lines := np.c_[lines, extra], kind="stable")
-        peaks, widths = search.summits(
-            joint, lines[order], heights[order], prior.discrete
-        )
+        lines, heights = lines[order], heights[order]
+        peaks, widths = search.summits(joint, lines, heights, prior.discrete)
         if not prior.discrete:
-            # Corners are likeliest at an observation, and at the prior's median.
-            corners = np.c_[samples[:, :8], np.full(count, np.median(prior.bulk))]
-            return Density(joint, Mesh.build(ends, peaks, widths).marked(corners))
+            # It may bend where the prior does, at an x, or where x's range ends.
+            corners = np.c_[samples[:, :8], self.sampling.reaching(samples, 0)]
+            batch = Density(joint, Mesh.build(ends, peaks, widths))
+            return batch.marked(corners).marked(prior.alone.corners())
         near = [prior.snap(peaks + k * widths) for k in (-12, -3, -1, 0, 1, 3, 12)]
         return Lattice.among(joint, ends, np.hstack([lines, *near]))
 

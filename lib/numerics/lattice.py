@@ -34,9 +34,8 @@ class Lattice(Density):
         high = heights > heights.max(axis=1, keepdims=True) - 8
         width = 1 + np.fmax.reduce(abs(points - mode) * high, axis=1)[:, None] / 3
         origin = ends[0, 0] if np.isfinite(ends[0, 0]) else mode[0, 0]
-        return cls(
-            within_ends, Mesh.build(ends, mode, width, far, origin).marked(points)
-        )
+        mesh = Mesh.build(ends, mode, width, far, origin)
+        return cls(within_ends, mesh).marked(points)
 
     def _grid(self, points: int) -> Array:
         low, high = self.mesh.ends.min(), self.mesh.ends.max()

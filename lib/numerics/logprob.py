@@ -29,9 +29,8 @@ def deviance(k: Array, mean: Array, excess: Array) -> Array:
     series = v * (excess + 2 * k * square * (1 / 3 + square * (1 / 5 + square / 7)))
     if (near := square < 1e-4).all():
         return series
-    log_ratio = np.where(
-        square < 0.1, np.log1p(excess / mean), np.log(k) - np.log(mean)
-    )
+    distant = np.log(k) - np.log(mean)
+    log_ratio = np.where(square < 0.1, np.log1p(excess / mean), distant)
     return np.where(near, series, np.where(k > 0, k * log_ratio, 0) - excess)
 
 

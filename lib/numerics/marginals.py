@@ -49,7 +49,7 @@ class Marginal:
         return 0.0 if rounding else float(floats.defined(excess))
 
     def _means(self, f: Function, gs: Any, slack: float, *known: Array) -> Array:
-        def cuts() -> list[Array]:
+        def cuts(x: Density) -> list[Array]:
             return [*known, *(at for g in gs for at in self._narrow_places(x, g))]
 
         x, more = self.x.numerical, {"slack": slack, "noise": self.noise}

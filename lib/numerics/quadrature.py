@@ -116,6 +116,7 @@ class Integral:
         if self._discrete:  # An infinite loss is likeliest at an end or at a step.
             asked |= (at_cut | np.isin(t, mesh.ends)) & (weight > -np.inf)
         values = np.log(abs(self._values(t, row, weight, asked)))
+        heights = np.fmax(values + (weight - span), -1e6)
         unusual = at_cut
         if self._broken and not self._discrete:  # One point of a density has no mass.
             unusual |= np.isin(t, self._broken.pop()[0])
@@ -142,7 +143,14 @@ class Integral:
             open_ends |= terms[:, outer] > terms[:, inner] - 7
         open_ends &= ~(self._discrete & np.isfinite(mesh.ends.T))
         self._total, self._size, self._error = np.zeros((3, *least.shape))
-        return Panels(t, t[after], row).only(matters & (mass > UNSEEN)), open_ends
+        # Tiny panels that close in on a point are merged, if nothing bends there.
+        ahead, behind = heights.take(after, 1), heights.take(before, 1)
+        bend = ahead + (behind - ahead) * np.exp(gap - span) - heights
+        tiny = (span < np.log(mesh.width / 32)[row]) & (after - before == 2)
+        kept = np.flatnonzero(~tiny | at_cut | (abs(bend) > 1e-4).any(axis=0))
+        matters = np.logical_or.reduceat(matters & (mass > UNSEEN), kept)
+        panels = Panels(t[kept], t[after][np.roll(kept, -1) - 1], row[kept])
+        return panels.only(matters), open_ends
 
     def _terms(self, t: Array, row: Array, length: Array) -> Array:
         """Return length × density × (1, f) for a table of points, a row to a line."""

@@ -19,7 +19,6 @@ from lib.numerics.laws import Law
 from lib.numerics.quadrature import require_all_mass
 
 _LEVELS = np.array([1e-9, 1e-4, 0.02, 0.25, 0.5, 0.75, 0.98, 1 - 1e-4, 1 - 1e-9])
-_AT_ONCE = 256
 
 
 class Observations(Protocol):
@@ -35,16 +34,17 @@ class Observations(Protocol):
 def average(x: Density, f: RowFunction, g: Integrand, cuts: Any, **more: Any) -> Array:
     """Return the means of the lines of `f`, over densities that must add up to 1.
 
-    `f` may change abruptly at the steps of `g`, and in the tables that `cuts` finds.
+    `f` may change abruptly at the steps of `g`, and in the tables that `cuts(x)` finds.
     """
     # From here on `f` cannot refuse, so it has its chance at a few points.
     with suppress(floats.FloatLimitError):
         f(*x.few_points())
     with floats.provisional():
-        found = [x.steps(g.inner, max(256, 2048 // len(x)))] if g.opaque else []
-        tables = [np.broadcast_to(t, (len(x), t.shape[-1])) for t in found + cuts()]
-    fine = x.finer(2 if g.costly else 4)
-    integral = fine.integrate(f, np.hstack([x.mesh.ends[:, :0], *tables]), **more)
+        steps = x.steps(g.inner, max(256, 2048 // len(x))) if g.opaque else np.empty(0)
+        # With an edge on each side of a step, no search need find it again.
+        found = [steps, *cuts(x.marked(np.r_[steps, steps + 1e-15 * abs(steps)]))]
+    tables = np.hstack([np.broadcast_to(t, (len(x), t.shape[-1])) for t in found])
+    integral = x.finer(2 if g.costly else 4).integrate(f, tables, **more)
     require_all_mass(integral.log_mass, "x")
     return integral.means
 
@@ -55,7 +55,11 @@ def mean_over(x: Density, g: Integrand, theta: Array, *cuts: Array) -> Array:
     def f(t: Array, row: Array) -> Array:
         return g.outer(theta[row], g.inner(t))
 
-    return average(x, f, g, lambda: [x.passages(g.first, g.edges(theta)), *cuts])[0]
+    return average(x, f, g, lambda x: [x.passages(g.first, g.edges(theta)), *cuts])[0]
+
+
+def _means(x_given: Callable[[Array], Density], g: Integrand, theta: Array) -> Array:
+    return floats.in_pieces(lambda t: mean_over(x_given(t), g, t), 256, theta)
 
 
 def at_certain(x: Array, g: Integrand, theta: Array) -> Array:
@@ -73,9 +77,7 @@ class NormalMeans(NamedTuple):
         return self.theta
 
     def expect(self, g: Integrand) -> Array:
-        parts = [self.theta[some] for some in floats.pieces(self.theta.size, _AT_ONCE)]
-        means = [mean_over(Normal(t, self.sd + 0 * t).numerical, g, t) for t in parts]
-        return np.hstack([[], *means])
+        return _means(lambda t: Normal(t, self.sd + 0 * t).numerical, g, self.theta)
 
 
 class Sampling:
@@ -122,17 +124,17 @@ class Sampling:
         """Return those θ that have no sampling distribution, even as a limit."""
         return theta[np.isinf(self.certain_x(theta))]
 
-    def covering(self, samples: Array) -> Array:
-        """Return for each line of `samples` a θ whose distribution spreads over it."""
+    def reaching(self, samples: Array, share: float) -> Array:
+        """Return the θ that put this `share` of x below each sample, and above it."""
         found, grid = np.full((len(samples), 2), np.nan), self.prior.grid
 
         def edge(t: Array, side: Array) -> Array:
-            return self.quantiles(self.prior.snap(t), _LEVELS[-side])
+            return self.quantiles(self.prior.snap(t), abs(side - share))
 
         sides, levels = np.repeat([0, 1], grid.size), search.extremes(samples).T
         theta, side, line = search.passages(edge, np.r_[grid, grid], sides, levels, 0)
         found[line, side] = theta
-        return search.extremes(found).mean(axis=1)
+        return found
 
 
 class Sampled(NamedTuple):
@@ -152,9 +154,7 @@ class Sampled(NamedTuple):
         # Counts that lie on different lattices cannot share a batch.
         origins = np.where(certain, np.nan, sampling.discrete * self.typical() % 1)
         for origin in np.unique(origins[~certain]):
-            rows = np.flatnonzero(origins == origin)
-            for some in floats.pieces(rows.size, _AT_ONCE):
-                result[rows[some]] = mean_over(self._x(t := theta[rows[some]]), g, t)
+            result[origins == origin] = _means(self._x, g, theta[origins == origin])
         return result
 
     def _x(self, theta: Array) -> Density:

@@ -10,15 +10,8 @@ from numpy.polynomial.polynomial import polyder, polyval, polyvander
 from scipy import ndimage
 from scipy.optimize import elementwise
 
-from lib.numerics.floats import (
-    NEGLIGIBLE,
-    TIE,
-    Array,
-    Arrays,
-    Cost,
-    RowFunction,
-    of_rows,
-)
+from lib.numerics import floats
+from lib.numerics.floats import TIE, Array, Arrays, Cost, RowFunction, of_rows
 
 TRIPLE = np.arange(-1, 2)
 _ZOOM = np.linspace(0, 1, 7)
@@ -98,7 +91,7 @@ def descend(f: RowFunction, bracket: Array, enough: float = 1e-6) -> Array:
         better = (bend > 0) & (abs(u - least) < 1) & (error < doubt[row])
         smooth[row[better]] = (best[row] + u * step[row])[better]
         doubt[row[better]], best[row] = error[better], best[row] + least * step[row]
-        level = np.ptp(values, axis=1) <= NEGLIGIBLE * abs(values).min(axis=1)
+        level = np.ptp(values, axis=1) <= floats.NEGLIGIBLE * abs(values).min(axis=1)
         row, step = row[(doubt[row] > enough * step[row]) & ~level], step / 4
     return lowest(f, np.c_[smooth, best])
 

@@ -36,6 +36,9 @@ def lowest_step(cost: Cost, atoms: Array, masses: Array, marks: Array) -> Array:
     convex = not (np.diff(slopes) < -1e-3 * abs(slopes[:, 1:])).any() and not jumps.size
     corners = some if convex or atoms.size**2 > _MOST_PAIRS else atoms
     tried = np.r_[between, corners, jumps * (1 - 1e-11), jumps * (1 + 1e-11)]
-    parts = (tried[part] for part in floats.pieces(tried.size, 1 + 2**15 // atoms.size))
-    means = [masses @ np.fmin(cost(atoms[:, None], d), 1e300) for d in parts]
-    return tried[search.first_least(np.hstack(means))]
+
+    def mean(d: Array) -> Array:
+        return masses @ np.fmin(cost(atoms[:, None], d), 1e300)
+
+    means = floats.in_pieces(mean, 1 + 2**15 // atoms.size, tried)
+    return tried[search.first_least(means)]

@@ -17,6 +17,7 @@ from lib import (
     ZeroOne,
     bayes_risk,
     bayes_rule,
+    decide,
     posterior_loss,
     regret,
     risk,
@@ -259,3 +260,13 @@ def test_the_points_of_a_risk_curve_share_a_costly_rule_in_the_tails():
         return sum(asked)
 
     assert work(60) < 12 * work(2)
+
+
+@pytest.mark.parametrize("start", [0.001, 0.02, 0.985])
+def test_a_faint_blip_is_seen_among_the_small_panels_at_an_end(start):
+    def weight(theta):
+        return 1 + 0.01 * ((theta > start) & (theta < start + 0.004))
+
+    extra = 0.01 * ((start + 0.004) ** 3 - start**3) / 3
+    found = decide(stats.uniform(), Combined(Squared(weight=weight)), actions=[0])
+    assert_allclose(found, (0, 1 / 3 + extra), rtol=1e-9)
