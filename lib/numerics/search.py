@@ -116,7 +116,8 @@ def passages(f: RowFunction, t: Array, row: Any, levels: Any, close: float) -> A
         t, row, values = t[order], row[order], values[order]
     above = values[:, None] > levels[row]
     joined = (row[1:] == row[:-1]) & ~np.isnan(values[1:] + values[:-1])
-    at, column = np.nonzero((above[1:] != above[:-1]) & joined[:, None])
+    passed = np.flatnonzero((above[1:] != above[:-1]) & joined[:, None])
+    at, column = np.divmod(passed, levels.shape[1])
     row, level = row[at], levels[row[at], column]
     close = max(close, 1e-14 * np.diff(t)[at].min(initial=np.inf))  # for a root at 0
     found = root(lambda u, i: f(u, row[i]) - level[i], t[at], t[at + 1], xatol=close)

@@ -78,7 +78,7 @@ def _with_bookmarks(
     document: PdfReader, contents: list[tuple[str, str, bool]], numbers: dict[str, int]
 ) -> bytes:
     """Chromium's own bookmarks repeat the words of a heading that opens a page."""
-    writer = PdfWriter(clone_from=document)
+    writer = PdfWriter(document, incremental=True)
     writer.add_outline_item(title="Contents", page_number=1)
     chapter = None
     for anchor, title, is_chapter in contents:

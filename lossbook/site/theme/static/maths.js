@@ -28,9 +28,17 @@ async function typeset(...elements) {
       .filter((element) => element.isConnected && element.matches(".math:not(:has(svg))"));
   if (!unset().length) return;
   await mathJax();
-  const formulas = unset();
-  MathJax.typeset(formulas);
-  for (const svg of formulas.flatMap((f) => [...f.querySelectorAll("mjx-container > svg")])) {
-    svg.style.setProperty("--natural-width", svg.getAttribute("width"));
+  // Half of a page's formulas are repeats, which are quicker to copy than to set.
+  const formulas = unset().map((formula) => [formula, formula.innerHTML]);
+  const originals = new Map(formulas.map(([formula, source]) => [source, formula]));
+  MathJax.typeset([...originals.values()]);
+  for (const original of originals.values()) {
+    for (const svg of original.querySelectorAll("mjx-container > svg")) {
+      svg.style.setProperty("--natural-width", svg.getAttribute("width"));
+    }
+  }
+  for (const [formula, source] of formulas) {
+    const original = originals.get(source);
+    if (formula !== original) formula.replaceChildren(...original.cloneNode(true).childNodes);
   }
 }
