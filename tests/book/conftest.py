@@ -1,3 +1,4 @@
+import csv
 import shutil
 import subprocess
 import sysconfig
@@ -46,10 +47,11 @@ def environment(tmp_path_factory):
         ask = [python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"]
         packages = Path(subprocess.check_output(ask, encoding="utf-8").strip())
         for package in needed(names):
-            for file in package.files:
-                if ".." not in file.parts and file.locate().is_file():
+            # `package.files` would take seconds.
+            for file, *_ in csv.reader(package.read_text("RECORD").splitlines()):
+                if ".." not in file and (origin := package.locate_file(file)).is_file():
                     (packages / file).parent.mkdir(parents=True, exist_ok=True)
-                    link_or_copy(file.locate(), packages / file)
+                    link_or_copy(origin, packages / file)
         return python
 
     return make

@@ -15,9 +15,9 @@ SCREENS = {
     "desktop": {"width": 1280, "height": 800},
     "phone": {"width": 375, "height": 667},
 }
-FAULTS, THIN = (
+FAULTS, LOOKS, THIN = (
     Path(__file__).with_name(name).read_text(encoding="utf-8")
-    for name in ("faults.js", "thin.js")
+    for name in ("faults.js", "looks.js", "thin.js")
 )
 # No name leads anywhere. To block by routing would turn off the browser's cache.
 OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
@@ -125,6 +125,10 @@ class Tab:
     def faults(self, kind):
         """What the function of this name in ``faults.js`` finds."""
         return self.page.evaluate(f"() => {{ {FAULTS}; return {kind}(); }}")
+
+    def keep_only_new_looks(self, known):
+        """Thin the page for a check of its colours, and return its new looks."""
+        return self.page.evaluate(LOOKS, known)
 
     def axe_faults(self, within="html", **options):
         """Serious faults. The page keeps its layout, but its formulas go blank."""

@@ -28,7 +28,6 @@ VIEWS = [
     ("desktop", "dark"),
     ("desktop", "light"),
 ]
-REMOVE = "kind => document.querySelectorAll(kind).forEach(part => part.remove())"
 FOLD_NAMES = """folds => folds.map(fold => [
     fold.firstChild.textContent,
     fold.parentElement.querySelector("figure .caption-number")?.textContent.trim(),
@@ -170,14 +169,19 @@ def test_fits_and_is_accessible(tab, screen):
     )
 
 
-def test_its_colours_can_be_told_apart(tab):
+@pytest.fixture(scope="module")
+def passed_looks():
+    return []
+
+
+def test_its_colours_can_be_told_apart(tab, passed_looks):
     tab.set_folds(opened=True)
-    # Axe cannot judge the colour of a picture, but would be slow to pass it by.
-    tab.page.evaluate(REMOVE, "mjx-container")
+    looks = tab.keep_only_new_looks(passed_looks)
     for screen, mode in VIEWS:
         tab.view(screen, mode)
         faults = tab.axe_faults(RECOLOURED[screen], runOnly=COLOUR_RULES)
         assert faults == [], (screen, mode)
+    passed_looks += looks
 
 
 def test_has_had_no_error_and_asked_no_other_host(tab):
@@ -242,6 +246,22 @@ class TestTheChecksCanFail:
     def test_axe(self, spoil, rule, html):
         (fault,) = spoil(html).axe_faults()
         assert fault.startswith(rule)
+
+    @pytest.mark.parametrize(
+        "html",
+        [
+            '<p style="color: #ccc">Faint</p>',
+            '<p>Plain, and <em style="color: #ccc">faint</em></p>',
+            '<div style="background: #222"><p>Dark on dark</p></div>',
+        ],
+    )
+    def test_a_faint_look_is_kept_among_repeats(self, spoil, html):
+        plain = "<p>Plain, and <em>stressed</em></p><div><p>Boxed</p></div>"
+        tab = spoil(plain * 3 + html + plain)
+        tab.keep_only_new_looks([])
+        assert tab.page.get_by_text("Boxed").count() == 1
+        (fault,) = tab.axe_faults(runOnly=COLOUR_RULES)
+        assert fault.startswith("color-contrast")
 
     def test_shifts(self, reader):
         reader.open("book/bibliography.html")

@@ -4,9 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import forked
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+LOSSBOOK = [sys.executable, "-m", "lossbook"]
 
 
 class Checkout:
@@ -15,7 +17,7 @@ class Checkout:
     def __init__(self, root):
         self.root = root
         self.out = root / "_build"
-        self.command = [sys.executable, "-m", "lossbook"]
+        self.command = LOSSBOOK
         own = {k: v for k, v in os.environ.items() if not k.startswith("GITHUB_")}
         self.env = own | {"PYTHONUTF8": "1"}
 
@@ -23,8 +25,12 @@ class Checkout:
         return Checkout(shutil.copytree(self.root, folder / "copy"))
 
     def run(self, *arguments, **env):
+        arguments = [*map(str, arguments)]
+        # A setting may act on the imports, so that it needs a fresh start.
+        if forked.CAN_FORK and self.command == LOSSBOOK and not env:
+            return forked.run(arguments, self.root, self.env)
         return subprocess.run(
-            [*self.command, *map(str, arguments)],
+            [*self.command, *arguments],
             capture_output=True,
             cwd=self.root,
             encoding="utf-8",
