@@ -42,7 +42,8 @@ def launch(kind, program, **options):
     # Chromium reads only the last such switch, so this one repeats Playwright's.
     switch = re.findall(r"--disable-features=[\w,]+", started["commandLine"])[0]
     switch += ",WebUIOmniboxPopup,WebUIOmniboxAimPopup"
-    return kind.launch(executable_path=program, args=[OFFLINE, switch], **options)
+    switches = [OFFLINE, switch, "--disable-gpu"]
+    return kind.launch(executable_path=program, args=switches, **options)
 
 
 # Not for the whole session: Playwright's event loop would obstruct other tests.

@@ -8,14 +8,11 @@
   const hasNewLook = (element, setting) => {
     const { color, backgroundColor, fontSize, fontWeight, opacity, display } =
       getComputedStyle(element);
-    const own = [element.tagName, element.className, color, backgroundColor, opacity];
-    const look = [setting, own, fontSize, fontWeight].join();
-    // A clear element with no class does nothing to its children but what they show.
-    const isClear = backgroundColor === "rgba(0, 0, 0, 0)" && opacity === "1";
-    const behind = isClear && !element.className ? setting : look;
+    const place = [setting, element.tagName, element.className];
+    const look = [place, color, backgroundColor, fontSize, fontWeight, opacity].join();
     const hasText = [...element.childNodes].some((node) => node.data?.trim());
     const isNew = hasText && !seen.has(look) && seen.add(look);
-    const children = [...element.children].filter((child) => hasNewLook(child, behind));
+    const children = [...element.children].filter((child) => hasNewLook(child, look));
     if (!isNew && !children.length && !display.startsWith("inline")) repeats.push(element);
     return isNew || children.length;
   };
