@@ -127,9 +127,8 @@ class Counted(Conjugate):
         return within("x", x, 0, self.n * self.theta_range[1], whole=True)
 
     def _statistic(self, sample: Array) -> Any:
-        return within(
-            "each entry of sample", sample, *self.theta_range, whole=True
-        ).sum()
+        counts = within("each entry of sample", sample, *self.theta_range, whole=True)
+        return counts.sum()
 
 
 @dataclass(frozen=True)

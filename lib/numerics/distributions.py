@@ -198,6 +198,7 @@ class Batches(NamedTuple):
             if 0 < self.size == rows.size <= at_once:
                 return question(batch, *lines)
             for start in range(0, rows.size, at_once):
-                at = rows[some := slice(start, start + at_once)]
+                some = slice(start, start + at_once)
+                at = rows[some]
                 result[at] = question(batch.take(some), *(line[at] for line in lines))
         return result
