@@ -118,6 +118,7 @@ class Density(Distribution):
         plain = self.weight is self.target is None
         return np.ones(len(self)) if plain else self._whole.means[0]
 
+    @cached_property
     def corners(self) -> Array:
         """Return values that closely flank each corner or jump of a batch of one."""
         edges = np.unique(np.hstack([[], *(p.left for p in self._whole.rounds[4:])]))

@@ -93,7 +93,7 @@ class Joint:
             # It may bend where the prior does, at an x, or where x's range ends.
             corners = np.c_[samples[:, :8], self.sampling.reaching(samples, 0)]
             batch = Density(joint, Mesh.build(ends, peaks, widths))
-            return batch.marked(corners).marked(prior.alone.corners())
+            return batch.marked(corners).marked(prior.alone.corners)
         near = [prior.snap(peaks + k * widths) for k in (-12, -3, -1, 0, 1, 3, 12)]
         return Lattice.among(joint, ends, np.hstack([lines, *near]))
 

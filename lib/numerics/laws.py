@@ -34,7 +34,8 @@ class Law:
         values, logs = values[masses > 0], np.log(masses[masses > 0] / masses.sum())
 
         def log_pmf(t: Array) -> Array:
-            return np.where(np.isin(t, values), np.interp(t, values, logs), -np.inf)
+            at = np.minimum(values.searchsorted(t), values.size - 1)
+            return np.where(values[at] == t, logs[at], -np.inf)
 
         return cls(values[[0, -1]], values, log_pmf, discrete=True, listed=True)
 

@@ -58,7 +58,7 @@ def mean_over(x: Density, g: Integrand, theta: Array, *cuts: Array) -> Array:
     return average(x, f, g, lambda x: [x.passages(g.first, g.edges(theta)), *cuts])[0]
 
 
-def _means(x_given: Callable[[Array], Density], g: Integrand, theta: Array) -> Array:
+def _at_each(x_given: Callable[[Array], Density], g: Integrand, theta: Array) -> Array:
     return floats.in_pieces(lambda t: mean_over(x_given(t), g, t), 256, theta)
 
 
@@ -77,7 +77,7 @@ class NormalMeans(NamedTuple):
         return self.theta
 
     def expect(self, g: Integrand) -> Array:
-        return _means(lambda t: Normal(t, self.sd + 0 * t).numerical, g, self.theta)
+        return _at_each(lambda t: Normal(t, self.sd + 0 * t).numerical, g, self.theta)
 
 
 class Sampling:
@@ -154,7 +154,7 @@ class Sampled(NamedTuple):
         # Counts that lie on different lattices cannot share a batch.
         origins = np.where(certain, np.nan, sampling.discrete * self.typical() % 1)
         for origin in np.unique(origins[~certain]):
-            result[origins == origin] = _means(self._x, g, theta[origins == origin])
+            result[origins == origin] = _at_each(self._x, g, theta[origins == origin])
         return result
 
     def _x(self, theta: Array) -> Density:
