@@ -270,3 +270,14 @@ def test_a_faint_blip_is_seen_among_the_small_panels_at_an_end(start):
     extra = 0.01 * ((start + 0.004) ** 3 - start**3) / 3
     found = decide(stats.uniform(), Combined(Squared(weight=weight)), actions=[0])
     assert_allclose(found, (0, 1 / 3 + extra), rtol=1e-9)
+
+
+@pytest.mark.parametrize("start", [0.001403, 0.00691, 0.02])
+def test_the_panels_of_a_blip_that_was_found_are_not_merged_away(start):
+    # Too narrow for a merged panel's points to find again.
+    def weight(theta):
+        return 1 + 0.01 * ((theta > start) & (theta < start + 1e-4))
+
+    extra = 0.01 * ((1 - start) ** 3 - (1 - start - 1e-4) ** 3) / 3
+    found = decide(stats.uniform(), Combined(Squared(weight=weight)), actions=[1])
+    assert_allclose(found, (1, 1 / 3 + extra), rtol=1e-9)
